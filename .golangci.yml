@@ -25,11 +25,13 @@ linters:
           files: [$all, "!$test", "!**/examples/**", "!**/internal/testkit/**"]
           allow:
             - $gostd
+            - github.com/noclobber/noclobber$
             - github.com/noclobber/noclobber/annotations
             - github.com/noclobber/noclobber/internal/
             - github.com/tidwall/gjson
             - k8s.io/api/
             - k8s.io/apimachinery/
+            - k8s.io/utils/ptr
   exclusions:
     presets:
       - std-error-handling

@@ -8,7 +8,7 @@ import (
 
 	"github.com/noclobber/noclobber/internal/fault"
 	"github.com/noclobber/noclobber/internal/jsonedit"
-	"github.com/noclobber/noclobber/internal/record"
+	"github.com/noclobber/noclobber/internal/sizelimit"
 )
 
 // action is a forward action and the places of its parts in text.
@@ -90,7 +90,7 @@ func openAction(key, text string) (*action, error) {
 const emptyAction = `{"Type":"forward","ForwardConfig":{"TargetGroups":[]}}`
 
 func (a *action) open(key, text string) error {
-	if len(text) <= record.MaxBytes && strings.TrimSpace(text) == "" {
+	if len(text) <= sizelimit.MaxBytes && strings.TrimSpace(text) == "" {
 		text = emptyAction
 	}
 	return a.parse(key, text)

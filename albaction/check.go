@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/noclobber/noclobber/internal/fault"
-	"github.com/noclobber/noclobber/internal/record"
+	"github.com/noclobber/noclobber/internal/sizelimit"
 )
 
 // Finding is a fault in an Ingress that no edit refuses.
@@ -47,7 +47,7 @@ func Check(ing *Ingress, services ...*corev1.Service) []Finding {
 		return nil
 	}
 	c := checker{ing: ing, actions: map[string]bool{}}
-	if err := record.CheckSize(ing.Annotations); err != nil {
+	if err := sizelimit.Check(ing.Annotations); err != nil {
 		c.addErr("too-large", err)
 		return c.findings
 	}

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/noclobber/noclobber/internal/fault"
-	"github.com/noclobber/noclobber/internal/ownership"
-	"github.com/noclobber/noclobber/internal/record"
+	"github.com/noclobber/noclobber/internal/owner"
+	"github.com/noclobber/noclobber/internal/sizelimit"
 )
 
 // A draft is one owner's edit of an Ingress, which it copies on the first write.
@@ -21,13 +21,13 @@ type draft struct {
 
 // open joins the faults of the Ingress with invalid, those of the arguments.
 func (o Owner) open(ing *Ingress, overwrite bool, invalid []error) (draft, error) {
-	if err := record.CheckOwner("owner", o.Name); err != nil {
+	if err := owner.CheckName("owner", o.Name); err != nil {
 		invalid = append(invalid, err)
 	}
 	if ing == nil {
 		return draft{}, fault.Join(append(invalid, errNilIngress())...)
 	}
-	if err := record.CheckSize(ing.Annotations); err != nil {
+	if err := sizelimit.Check(ing.Annotations); err != nil {
 		return draft{}, in(ing, append(invalid, err)...)
 	}
 	d := draft{Owner: o, original: ing, ing: ing, overwrite: overwrite}
@@ -90,7 +90,7 @@ func (d *draft) checkOwnership(key actionKey) error {
 	if other == "" || other == d.Name {
 		return nil
 	}
-	return ownership.NotOwned(key.path(), "it belongs to owner %q; use another action, or Release that owner", other)
+	return owner.NotOwned(other, key.path(), "it belongs to owner %q; use another action, or Release that owner", other)
 }
 
 // checkArgoReadable lets Overwrite pass a broken record that names no one else.
@@ -105,7 +105,7 @@ func (d *draft) checkArgoReadable() error {
 }
 
 func notOverwritten(key string) error {
-	return ownership.NotOwned(fault.Annotation(key), "the record names another owner, so Overwrite leaves it; restore or remove it")
+	return owner.NotOwned(owner.Nobody, fault.Annotation(key), "the record names another owner, so Overwrite leaves it; restore or remove it")
 }
 
 // checkArgoForRemoval lets an unreadable record of argo-rollouts stop a
@@ -151,7 +151,7 @@ func (d *draft) finish(errs ...error) (*Ingress, bool, error) {
 	if d.ing == d.original {
 		return d.original, false, nil
 	}
-	if err := record.CheckSize(d.ing.Annotations); err != nil {
+	if err := sizelimit.Check(d.ing.Annotations); err != nil {
 		return nil, false, in(d.original, err)
 	}
 	return d.ing, true, nil

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/noclobber/noclobber/internal/fault"
-	"github.com/noclobber/noclobber/internal/record"
+	"github.com/noclobber/noclobber/internal/sizelimit"
 )
 
 // Edit is a change to a forward action.
@@ -79,8 +79,8 @@ func (a *action) edit(targets, remove []Target, stickiness *Stickiness) (string,
 	}
 
 	text, err := a.write(fates, added, stickiness)
-	if len(text) > record.MaxBytes {
-		return "", fault.Join(record.TooLarge(a.path(), len(text)))
+	if len(text) > sizelimit.MaxBytes {
+		return "", fault.Join(sizelimit.TooLarge(a.path(), len(text)))
 	}
 	return text, err
 }

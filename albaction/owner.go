@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/noclobber/noclobber/internal/fault"
-	"github.com/noclobber/noclobber/internal/record"
+	"github.com/noclobber/noclobber/internal/sizelimit"
 )
 
 // Owner edits Ingresses on behalf of one rollout. What it controls is recorded
@@ -34,7 +34,7 @@ func Owners(ing *Ingress) ([]string, error) {
 	if ing == nil {
 		return nil, fault.Join(errNilIngress())
 	}
-	if err := record.CheckSize(ing.Annotations); err != nil {
+	if err := sizelimit.Check(ing.Annotations); err != nil {
 		return nil, in(ing, err)
 	}
 	l, err := readLedger(ing.Annotations)

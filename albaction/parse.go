@@ -9,7 +9,7 @@ import (
 
 	"github.com/noclobber/noclobber/internal/fault"
 	"github.com/noclobber/noclobber/internal/jsonedit"
-	"github.com/noclobber/noclobber/internal/record"
+	"github.com/noclobber/noclobber/internal/sizelimit"
 )
 
 // ForwardConfig is the meaning of a forward action.
@@ -50,8 +50,8 @@ var errNotForward = errors.New("not a forward action")
 func (a *action) parse(key, text string) (err error) {
 	a.source = source{key, text}
 	r := reader{source: a.source}
-	if len(text) > record.MaxBytes {
-		return fault.Join(record.TooLarge(r.path(), len(text)))
+	if len(text) > sizelimit.MaxBytes {
+		return fault.Join(sizelimit.TooLarge(r.path(), len(text)))
 	}
 	if a.root, err = jsonedit.Parse(text); err != nil {
 		return fault.Join(fault.Invalid(r.path(), "not valid JSON (%v); correct or remove the annotation", err))

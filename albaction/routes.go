@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/noclobber/noclobber/internal/fault"
+	"github.com/noclobber/noclobber/internal/owner"
 	"github.com/noclobber/noclobber/internal/ownership"
 )
 
@@ -112,7 +113,7 @@ func (d *draft) checkRouteName(key actionKey) error {
 		return err
 	}
 	taken := func(path *field.Path) error {
-		return ownership.NotOwned(path, "the name %q is in use, and not by a header route of this owner; give the route another name", key.name())
+		return owner.NotOwned(owner.Nobody, path, "the name %q is in use, and not by a header route of this owner; give the route another name", key.name())
 	}
 	if d.isRoute(key) {
 		r := d.ledger.route(key)

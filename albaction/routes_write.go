@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/noclobber/noclobber/internal/fault"
-	"github.com/noclobber/noclobber/internal/record"
+	"github.com/noclobber/noclobber/internal/sizelimit"
 )
 
 func (d *draft) writeRouteAction(r *route) error {
@@ -66,8 +66,8 @@ func (d *draft) conditionsFor(r *route) (string, error) {
 	}
 	text := appendConditions(annotations[base.conditions()], own)
 	growth := len(text) + len(annotations[base.transforms()]) - len(annotations[r.Key.conditions()]) - len(annotations[r.Key.transforms()])
-	if growth > 0 && record.Size(annotations)+growth > record.MaxBytes {
-		errs = append(errs, record.TooLarge(fault.Annotation(r.Key.conditions()), record.Size(annotations)+growth))
+	if growth > 0 && sizelimit.Size(annotations)+growth > sizelimit.MaxBytes {
+		errs = append(errs, sizelimit.TooLarge(fault.Annotation(r.Key.conditions()), sizelimit.Size(annotations)+growth))
 	}
 	return text, fault.Join(errs...)
 }

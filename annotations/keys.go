@@ -9,7 +9,7 @@ import (
 
 	"github.com/noclobber/noclobber/internal/fault"
 	"github.com/noclobber/noclobber/internal/ownership"
-	"github.com/noclobber/noclobber/internal/record"
+	"github.com/noclobber/noclobber/internal/sizelimit"
 )
 
 // PrefixAnnotations returns a copy of in whose bare keys begin with prefix and
@@ -27,7 +27,7 @@ func PrefixAnnotations(prefix string, in map[string]string) (map[string]string, 
 		}
 		prefix = domain + "/"
 	}
-	if err := record.CheckSize(in); err != nil || in == nil {
+	if err := sizelimit.Check(in); err != nil || in == nil {
 		return nil, fault.Join(err)
 	}
 
@@ -53,7 +53,7 @@ func PrefixAnnotations(prefix string, in map[string]string) (map[string]string, 
 // Validate gives the API server's verdict on the keys and the total size.
 // Unlike a label key, an annotation key may have capitals in its prefix.
 func Validate(in map[string]string) error {
-	if err := record.CheckSize(in); err != nil {
+	if err := sizelimit.Check(in); err != nil {
 		return fault.Join(err)
 	}
 	var errs []error

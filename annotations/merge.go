@@ -1,10 +1,13 @@
 package annotations
 
-import "github.com/noclobber/noclobber/internal/ownership"
+import (
+	"github.com/noclobber/noclobber/internal/fault"
+	"github.com/noclobber/noclobber/internal/ownership"
+)
 
 // ErrNotOwned marks the refusal to change what a person or another owner set.
 // Every package of the library uses it; test for it with errors.Is.
-var ErrNotOwned = ownership.ErrNotOwned
+var ErrNotOwned = fault.ErrNotOwned
 
 // Metadata is an object's annotations and labels.
 type Metadata struct{ Annotations, Labels map[string]string }

@@ -9,7 +9,7 @@ import (
 	"github.com/noclobber/noclobber/annotations"
 	"github.com/noclobber/noclobber/internal/fault"
 	"github.com/noclobber/noclobber/internal/ownership"
-	"github.com/noclobber/noclobber/internal/record"
+	"github.com/noclobber/noclobber/internal/sizelimit"
 )
 
 // Build returns a new canary of stable. It holds only the stable Service's
@@ -31,7 +31,7 @@ func in(ing *Ingress, errs ...error) error {
 }
 
 func (t *template) checkStable(stable *Ingress) error {
-	errs := []error{record.CheckSize(stable.Annotations)}
+	errs := []error{sizelimit.Check(stable.Annotations)}
 	if t.prefix.isCanary(stable) {
 		errs = append(errs, fault.Invalid(fault.Annotation(t.prefix.key("canary")), "this Ingress is itself a canary; name the stable one"))
 	}
@@ -118,7 +118,7 @@ func (t *template) metadata(stable, live *Ingress) (meta annotations.Metadata, c
 	}
 	maps.Copy(owned, meta.Annotations)
 	meta.Annotations = owned
-	return meta, changed || !maps.Equal(owned, live.Annotations), record.CheckSize(owned)
+	return meta, changed || !maps.Equal(owned, live.Annotations), sizelimit.Check(owned)
 }
 
 func hasRecord(ing *Ingress) bool {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/noclobber/noclobber/annotations"
 	"github.com/noclobber/noclobber/internal/fault"
-	"github.com/noclobber/noclobber/internal/record"
+	"github.com/noclobber/noclobber/internal/owner"
 )
 
 // Ingress is a networking/v1 Ingress.
@@ -72,7 +72,7 @@ func (c Canary) template() (template, error) {
 }
 
 func (c Canary) validate() error {
-	errs := []error{record.CheckOwner("owner.name", c.Owner.Name), checkWeight(c.Weight, int(c.WeightTotal))}
+	errs := []error{owner.CheckName("owner.name", c.Owner.Name), checkWeight(c.Weight, int(c.WeightTotal))}
 	if c.Owner.UID != "" && (c.Owner.APIVersion == "" || c.Owner.Kind == "") {
 		errs = append(errs, field.Required(field.NewPath("owner", "kind"), "set APIVersion and Kind, as metav1.NewControllerRef does"))
 	}

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/noclobber/noclobber/internal/fault"
-	"github.com/noclobber/noclobber/internal/ownership"
+	"github.com/noclobber/noclobber/internal/owner"
 )
 
 // Changes are the writes that bring an owner's canaries up to date. Create and
@@ -129,7 +129,7 @@ func (p *planner) plan(t *template, stableName, canaryName string) error {
 		return err
 	}
 	if !ownedBy(live, p.owner.UID) {
-		return in(live, ownership.NotOwned(field.NewPath("metadata", "ownerReferences"),
+		return in(live, owner.NotOwned(owner.Nobody, field.NewPath("metadata", "ownerReferences"),
 			"the canary of %q needs this name, but %q does not own the Ingress; delete or rename it", stableName, p.owner.Name))
 	}
 	canary, err := t.update(stable, live)

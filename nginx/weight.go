@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/noclobber/noclobber/internal/fault"
-	"github.com/noclobber/noclobber/internal/record"
+	"github.com/noclobber/noclobber/internal/sizelimit"
 )
 
 // SetWeight changes a canary's weight alone, and needs no stable Ingress. An
@@ -31,7 +31,7 @@ func SetWeight(canary *Ingress, prefix string, weight int32) (updated *Ingress, 
 	}
 	updated = canary.DeepCopy()
 	updated.Annotations[key] = value
-	if err := record.CheckSize(updated.Annotations); err != nil {
+	if err := sizelimit.Check(updated.Annotations); err != nil {
 		return nil, false, in(canary, err)
 	}
 	return updated, true, nil

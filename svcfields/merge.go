@@ -12,6 +12,7 @@ import (
 
 	"github.com/noclobber/noclobber/annotations"
 	"github.com/noclobber/noclobber/internal/fault"
+	"github.com/noclobber/noclobber/internal/owner"
 	"github.com/noclobber/noclobber/internal/ownership"
 	"github.com/noclobber/noclobber/internal/record"
 )
@@ -75,7 +76,7 @@ func addReferences(merged, desired *corev1.Service) error {
 	}
 	for _, ref := range desired.OwnerReferences {
 		if other := metav1.GetControllerOfNoCopy(merged); other != nil && other.UID != ref.UID && valueOf(ref.Controller) {
-			return ownership.NotOwned(field.NewPath("metadata", "ownerReferences"),
+			return owner.NotOwned(owner.Nobody, field.NewPath("metadata", "ownerReferences"),
 				"%s %q controls the Service; remove that reference, or use another Service", other.Kind, other.Name)
 		}
 		if i := slices.IndexFunc(merged.OwnerReferences, func(r metav1.OwnerReference) bool { return r.UID == ref.UID }); i >= 0 {

@@ -11,6 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
+// ErrNotOwned is published as annotations.ErrNotOwned.
+var ErrNotOwned = errors.New("owned by someone else")
+
 // Join is errors.Join with nested joins flattened, repeats dropped and the
 // causes sorted.
 func Join(errs ...error) error {
@@ -34,15 +37,16 @@ func Join(errs ...error) error {
 
 // Causes flattens joined errors and drops nil ones.
 func Causes(errs ...error) []error {
-	var flat []error
+	var causes []error
 	for _, err := range errs {
-		if joined, ok := err.(interface{ Unwrap() []error }); ok {
-			flat = append(flat, Causes(joined.Unwrap()...)...)
+		joined, isJoined := err.(interface{ Unwrap() []error })
+		if isJoined {
+			causes = append(causes, Causes(joined.Unwrap()...)...)
 		} else if err != nil {
-			flat = append(flat, err)
+			causes = append(causes, err)
 		}
 	}
-	return flat
+	return causes
 }
 
 // List joins a list from apimachinery's validation.
@@ -54,42 +58,54 @@ func List(list field.ErrorList) error {
 	return Join(errs...)
 }
 
+// Object names an object as errors and findings do, such as "Ingress store/shop".
+func Object(kind, namespace, name string) string {
+	if namespace != "" {
+		name = namespace + "/" + name
+	}
+	return strings.TrimSpace(kind + " " + name)
+}
+
 // In is Join with the object's name ahead of each cause that has none yet.
 func In(kind, namespace, name string, errs ...error) error {
 	causes := Causes(errs...)
 	if len(causes) == 0 {
 		return nil
 	}
-	if namespace != "" {
-		name = namespace + "/" + name
-	}
+	return InObject(Object(kind, namespace, name), causes...)
+}
+
+// InObject is [In] for a name that [Object] made.
+func InObject(object string, errs ...error) error {
+	causes := Causes(errs...)
 	for i, err := range causes {
-		if !errors.As(err, new(named)) {
-			causes[i] = named{strings.TrimSpace(kind + " " + name), err}
+		if !errors.As(err, new(objectError)) {
+			causes[i] = objectError{object, err}
 		}
 	}
 	return Join(causes...)
 }
 
-type named struct {
+// An objectError is a cause under the name of its object.
+type objectError struct {
 	object string
 	err    error
 }
 
-func (n named) Error() string { return n.object + ": " + n.err.Error() }
-func (n named) Unwrap() error { return n.err }
+func (e objectError) Error() string { return e.object + ": " + e.err.Error() }
+func (e objectError) Unwrap() error { return e.err }
 
 // Mark makes errors.Is find sentinel in err.
-func Mark(sentinel error, err *field.Error) error { return marked{sentinel, err} }
+func Mark(sentinel error, err *field.Error) error { return markedError{sentinel, err} }
 
-type marked struct {
+type markedError struct {
 	sentinel error
 	err      *field.Error
 }
 
-func (m marked) Error() string        { return m.err.Error() }
-func (m marked) Unwrap() error        { return m.err }
-func (m marked) Is(target error) bool { return target == m.sentinel }
+func (e markedError) Error() string        { return e.err.Error() }
+func (e markedError) Unwrap() error        { return e.err }
+func (e markedError) Is(target error) bool { return target == e.sentinel }
 
 // Invalid is field.Invalid for a value that is too long or too private to repeat.
 func Invalid(path *field.Path, format string, args ...any) *field.Error {

@@ -3,7 +3,6 @@
 package ownership
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,16 +14,10 @@ import (
 
 	"github.com/noclobber/noclobber/internal/fault"
 	"github.com/noclobber/noclobber/internal/jsonedit"
+	"github.com/noclobber/noclobber/internal/owner"
 	"github.com/noclobber/noclobber/internal/record"
+	"github.com/noclobber/noclobber/internal/sizelimit"
 )
-
-// ErrNotOwned is published as annotations.ErrNotOwned.
-var ErrNotOwned = errors.New("owned by someone else")
-
-// NotOwned is a field error that is also ErrNotOwned.
-func NotOwned(path *field.Path, format string, args ...any) error {
-	return fault.Mark(ErrNotOwned, field.Forbidden(path, fmt.Sprintf(format, args...)))
-}
 
 // Maps are the maps of one object.
 type Maps struct{ Annotations, Labels, Selector map[string]string }
@@ -46,11 +39,11 @@ var (
 
 // Merge has the contract of annotations.Merge.
 func (m Merger) Merge(live, desired Maps) (merged Maps, changed bool, err error) {
-	if err := fault.Join(record.CheckSize(live.Annotations), record.CheckSize(desired.Annotations)); err != nil {
+	if err := fault.Join(sizelimit.Check(live.Annotations), sizelimit.Check(desired.Annotations)); err != nil {
 		return Maps{}, false, err
 	}
 	l, err := readLedger(live.Annotations)
-	if err := fault.Join(err, record.CheckOwner("owner", m.Owner), validate(desired)); err != nil {
+	if err := fault.Join(err, owner.CheckName("owner", m.Owner), validate(desired)); err != nil {
 		return Maps{}, false, err
 	}
 
@@ -72,7 +65,7 @@ func (m Merger) Merge(live, desired Maps) (merged Maps, changed bool, err error)
 	} else {
 		put(&merged.Annotations, RecordKey, jsonedit.Encode(l))
 	}
-	if err := record.CheckSize(merged.Annotations); err != nil {
+	if err := sizelimit.Check(merged.Annotations); err != nil {
 		return Maps{}, false, err
 	}
 	return Maps{nilIfEmpty(merged.Annotations), nilIfEmpty(merged.Labels), nilIfEmpty(merged.Selector)}, true, nil
@@ -121,7 +114,7 @@ func (s *merging) merge(path *field.Path, claimed *claims, live, desired map[str
 			put(&merged, key, want)
 			c = claim{hash(want), []string{s.Owner}}
 		default:
-			s.errs = append(s.errs, NotOwned(path.Key(key),
+			s.errs = append(s.errs, owner.NotOwned(s.firstOtherOwner(c), path.Key(key),
 				"%s set it to another value; use that value, drop the key, or take it over with Force", s.holders(c)))
 			continue
 		}
@@ -129,6 +122,15 @@ func (s *merging) merge(path *field.Path, claimed *claims, live, desired map[str
 		put(claimed, key, c)
 	}
 	return merged
+}
+
+func (s *merging) firstOtherOwner(c claim) string {
+	for _, name := range c.Owners {
+		if name != s.Owner {
+			return name
+		}
+	}
+	return owner.Nobody
 }
 
 func (s *merging) holders(c claim) string {

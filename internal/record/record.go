@@ -1,15 +1,10 @@
 // Package record holds what all stored noclobber/* annotations have in common:
-// the version, strict decoding and the size limit.
+// the version and strict decoding.
 package record
 
 import (
 	"encoding/json"
-	"fmt"
 	"strings"
-	"unicode/utf8"
-
-	apivalidation "k8s.io/apimachinery/pkg/api/validation"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/noclobber/noclobber/internal/fault"
 	"github.com/noclobber/noclobber/internal/jsonedit"
@@ -20,8 +15,6 @@ const (
 	Prefix = "noclobber/"
 	// Version is the format that this release writes, and the newest it reads.
 	Version = 1
-	// MaxBytes is the API server's limit on all of an object's annotations.
-	MaxBytes = apivalidation.TotalAnnotationSizeLimitB
 )
 
 // Open returns the root object of a record whose version this release reads.
@@ -74,38 +67,4 @@ func repeatedKey(v jsonedit.Value) (repeated string) {
 func Unreadable(key, reason string) error {
 	return fault.Invalid(fault.Annotation(key),
 		"the record is unreadable (%s); restore it, or remove the annotation to forget who owns what", reason)
-}
-
-// CheckOwner refuses a name that a record cannot hold.
-func CheckOwner(fieldName, owner string) error {
-	if owner == "" {
-		return field.Required(field.NewPath(fieldName), "name the owner, such as the rollout")
-	}
-	if !utf8.ValidString(owner) {
-		return field.Invalid(field.NewPath(fieldName), owner, "use valid UTF-8")
-	}
-	return nil
-}
-
-// Size counts annotations as the API server does.
-func Size(annotations map[string]string) (size int) {
-	for key, value := range annotations {
-		size += len(key) + len(value)
-	}
-	return size
-}
-
-// CheckSize refuses annotations that the API server would find too large.
-func CheckSize(annotations map[string]string) error {
-	if size := Size(annotations); size > MaxBytes {
-		return TooLarge(field.NewPath("metadata", "annotations"), size)
-	}
-	return nil
-}
-
-// TooLarge is the error for size bytes of annotations.
-func TooLarge(path *field.Path, size int) error {
-	err := field.TooLong(path, "", MaxBytes)
-	err.Detail = fmt.Sprintf("%d bytes exceed the limit of %d (256 KiB) for an object's annotations; shorten or remove some", size, MaxBytes)
-	return err
 }

@@ -1,0 +1,14 @@
+package noclobber
+
+// Finding is something that the cluster would refuse or silently ignore, or
+// traffic going where nobody asked. A valid, ordinary manifest has none.
+type Finding struct {
+	// Code is stable. Each package exports its codes as constants.
+	Code string
+	// Object is the kind, namespace and name, such as "Ingress store/shop".
+	Object string
+	// Path is the field, such as metadata.annotations[key].
+	Path string
+	// Message says what happens and what to do. Its wording may change.
+	Message string
+}

@@ -1,0 +1,47 @@
+package routing
+
+import (
+	"github.com/noclobber/noclobber"
+	"github.com/noclobber/noclobber/internal/fault"
+	"github.com/noclobber/noclobber/internal/finding"
+)
+
+// CodeNotApplied is the code of a finding for an object that does not have
+// what a call asked for. Each package with a Router publishes it.
+const CodeNotApplied = "not-applied"
+
+// Report collects the faults and findings of one call of a Router.
+type Report struct {
+	Direction Direction
+
+	errs     []error
+	findings []noclobber.Finding
+}
+
+// Fail records that a named object cannot take what the call asks for. That
+// stops a raise, and is a not-applied finding in a retreat. object is a name
+// from fault.Object. Nil errors are skipped.
+func (r *Report) Fail(object string, errs ...error) {
+	if r.Direction == Retreat {
+		r.NotApplied(object, errs...)
+		return
+	}
+	r.errs = append(r.errs, fault.InObject(object, errs...))
+}
+
+// NotApplied records a fault that stops no call, not even a raise, such as a
+// failed clean-up of an object that is no longer named. Nil errors are skipped.
+func (r *Report) NotApplied(object string, errs ...error) {
+	r.Add(finding.FromErrors(CodeNotApplied, object, errs...)...)
+}
+
+// Add records findings.
+func (r *Report) Add(findings ...noclobber.Finding) {
+	r.findings = append(r.findings, findings...)
+}
+
+// Err returns why a raise must change nothing. It is always nil in a retreat.
+func (r *Report) Err() error { return fault.Join(r.errs...) }
+
+// Findings returns the findings, sorted.
+func (r *Report) Findings() []noclobber.Finding { return finding.Sort(r.findings) }

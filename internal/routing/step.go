@@ -1,0 +1,67 @@
+package routing
+
+// Direction says whether a call adds traffic or takes it back.
+type Direction int
+
+const (
+	// Raise is a call that succeeds on every named object, or changes none.
+	Raise Direction = iota
+	// Retreat is a call that makes every write that it can, and returns no error.
+	Retreat
+)
+
+// Share is a weight as a part of a total.
+type Share struct{ Weight, Total int64 }
+
+// exceeds compares two shares. A share of an empty total is nothing.
+func (s Share) exceeds(other Share) bool {
+	if other.Total <= 0 {
+		return s.Weight > 0
+	}
+	// Floating point cannot overflow on the weights of a broken object.
+	return float64(s.Weight)*float64(other.Total) > float64(other.Weight)*float64(s.Total)
+}
+
+// Step finds the direction of a call that sets weights. The Router shows it
+// each weight that it can read on the named objects.
+type Step struct {
+	// Others is what the canary and the experiments are to get together.
+	Others Share
+
+	weightWasRead bool
+	weightRises   bool
+	stableRises   bool
+}
+
+// SeeOther compares the present share of a canary or an experiment with the
+// wanted one. A target that a readable object lacks has a present weight of 0.
+func (s *Step) SeeOther(present, wanted Share) {
+	s.weightWasRead = true
+	if wanted.exceeds(present) {
+		s.weightRises = true
+	}
+}
+
+// SeePromoted compares the shares of a stable target that the owner's record
+// still lists as a canary. That is how ping-pong swaps its two Services.
+func (s *Step) SeePromoted(present, wanted Share) {
+	if wanted.exceeds(present) {
+		s.stableRises = true
+	}
+}
+
+// Direction returns the direction of the call. A cutover is never a retreat,
+// because the old pods are removed next and no object may still point at them.
+func (s *Step) Direction() Direction {
+	othersTakeAll := s.Others.Weight > 0 && s.Others.Weight >= s.Others.Total
+	switch {
+	case othersTakeAll || s.stableRises:
+		return Raise
+	case s.Others.Weight <= 0:
+		return Retreat
+	case s.weightWasRead && !s.weightRises:
+		return Retreat
+	default:
+		return Raise
+	}
+}
