@@ -50,7 +50,8 @@ func weights(flags *flag.FlagSet) func(*console, []*document) error {
 		var errs []error
 		for _, d := range found {
 			updated, _, err := owner.SetWeights(d.ingress(), split)
-			d.after, errs = updated, append(errs, d.wrap(err))
+			d.after = updated
+			errs = append(errs, d.wrap(err))
 			for _, finding := range findings(d, updated, known) {
 				fmt.Fprintln(c.stderr, "warning:", finding)
 			}
@@ -90,23 +91,46 @@ func check(flags *flag.FlagSet) func(*console, []*document) error {
 }
 
 func albInput(docs []*document, names []string) (found []*document, known []*corev1.Service, err error) {
-	if found, err = ingresses(docs, names); err != nil {
-		return nil, nil, err
-	}
-	serviceDocs, err := services(docs)
-	for _, d := range serviceDocs {
-		known = append(known, d.service())
+	found, err = ingresses(docs, names)
+	for _, d := range filter(docs, serviceType.isCurrent) {
+		service := &corev1.Service{}
+		d.peek(service)
+		known = append(known, service)
 	}
 	return found, known, err
 }
 
+func (d *document) ingress() *albaction.Ingress { return d.before.(*albaction.Ingress) }
+
+// ingresses decodes those of the given names, or all of them if there are no names.
+func ingresses(docs []*document, names []string) ([]*document, error) {
+	errs := []error{requireManifests(docs)}
+	found := filter(docs, ingressType.matches)
+	if len(names) > 0 {
+		var err error
+		found, err = selectNamed(docs, ingressType.matches, "Ingress", names)
+		errs = append(errs, err)
+	} else if len(found) == 0 {
+		errs = append(errs, fmt.Errorf("%s: no Ingress found", filesOf(docs)))
+	}
+	for _, d := range found {
+		d.before = &albaction.Ingress{}
+		errs = append(errs, ingressType.decode(d, d.before))
+	}
+	err := errors.Join(errs...)
+	if err != nil {
+		return nil, err
+	}
+	return found, nil
+}
+
 func findings(d *document, ing *albaction.Ingress, known []*corev1.Service) (list []error) {
 	// Input that has no Service of this namespace does not show that one is missing.
-	if !slices.ContainsFunc(known, func(s *corev1.Service) bool { return sameNamespace(s, d.ingress()) }) {
+	if !slices.ContainsFunc(known, func(s *corev1.Service) bool { return sameNamespace(s.Namespace, d.namespace) }) {
 		known = nil
 	}
 	for _, f := range albaction.Check(ing, known...) {
-		list = append(list, d.wrap(fmt.Errorf("%s %s: %s: %s: %s", d.Kind, nameOf(ing), f.Code, f.Path, f.Message)))
+		list = append(list, d.wrap(fmt.Errorf("%s: %s: %s: %s", d.object(), f.Code, f.Path, f.Message)))
 	}
 	return list
 }

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -13,43 +11,67 @@ import (
 // required ends the help of a flag that must be given.
 const required = " (required)"
 
+// parseFlags returns the arguments that are not flags. Flags may follow them, as with kubectl.
+func parseFlags(flags *flag.FlagSet, args []string) ([]string, error) {
+	var files []string
+	for {
+		err := flags.Parse(args)
+		if err != nil {
+			return nil, err
+		}
+		if flags.NArg() == 0 {
+			return files, checkRequired(flags)
+		}
+		files = append(files, flags.Arg(0))
+		args = flags.Args()[1:]
+	}
+}
+
 func checkRequired(flags *flag.FlagSet) error {
-	missing := map[string]bool{}
+	isGiven := map[string]bool{}
+	flags.Visit(func(f *flag.Flag) { isGiven[f.Name] = true })
+
+	var missing []string
 	flags.VisitAll(func(f *flag.Flag) {
-		if strings.HasSuffix(f.Usage, required) {
-			missing["--"+f.Name] = true
+		if strings.HasSuffix(f.Usage, required) && !isGiven[f.Name] {
+			missing = append(missing, "--"+f.Name)
 		}
 	})
-	flags.Visit(func(f *flag.Flag) { delete(missing, "--"+f.Name) })
 	if len(missing) > 0 {
-		return usageError{fmt.Errorf("%s needs %s", flags.Name(), strings.Join(slices.Sorted(maps.Keys(missing)), " and "))}
+		return fmt.Errorf("%s needs %s", flags.Name(), strings.Join(missing, " and "))
 	}
 	return nil
 }
 
-func numberFlag(flags *flag.FlagSet, to *int32, name, help string) {
+// numberFlag reads a decimal number. The flag package would read 010 as octal.
+func numberFlag(flags *flag.FlagSet, target *int32, name, help string) {
 	flags.Func(name, help, func(text string) error {
-		n, err := strconv.ParseInt(text, 10, 32)
-		*to = int32(n)
+		number, err := strconv.ParseInt(text, 10, 32)
+		*target = int32(number)
+		// The flag package names the value already, so the bare cause is enough.
 		return errors.Unwrap(err)
 	})
 }
 
-func listFlag(flags *flag.FlagSet, to *[]string, name, help string) {
+func listFlag(flags *flag.FlagSet, target *[]string, name, help string) {
 	flags.Func(name, help+"; repeat it, or use commas", func(text string) error {
-		*to = append(*to, strings.Split(text, ",")...)
+		for item := range strings.SplitSeq(text, ",") {
+			*target = append(*target, strings.TrimSpace(item))
+		}
 		return nil
 	})
 }
 
-func mapFlag(flags *flag.FlagSet, to *map[string]string, name, help string) {
-	*to = map[string]string{}
+func mapFlag(flags *flag.FlagSet, target *map[string]string, name, help string) {
+	values := map[string]string{}
+	*target = values
 	flags.Func(name, help+", as `key=value`; may be repeated", func(text string) error {
-		key, value, ok := strings.Cut(text, "=")
-		if _, repeated := (*to)[key]; !ok || repeated {
+		key, value, hasValue := strings.Cut(text, "=")
+		_, isRepeated := values[key]
+		if !hasValue || isRepeated {
 			return errors.New("want key=value, with each key once")
 		}
-		(*to)[key] = value
+		values[key] = value
 		return nil
 	})
 }

@@ -38,10 +38,25 @@ type console struct {
 	stderr io.Writer
 }
 
-// A command declares its flags and returns what to run once they are parsed.
+// warn prints each line of a fault that does not stop the command. It does nothing for nil.
+func (c *console) warn(fault error) { printLines(c.stderr, "warning: ", fault) }
+
+func printLines(w io.Writer, prefix string, err error) {
+	if err == nil {
+		return
+	}
+	for line := range strings.Lines(err.Error() + "\n") {
+		fmt.Fprint(w, prefix, line)
+	}
+}
+
+// A job is a command whose flags have been parsed.
+type job = func(*console, []*document) error
+
 type command struct {
 	about string
-	setUp func(*flag.FlagSet) func(*console, []*document) error
+	// setUp declares the command's flags.
+	setUp func(*flag.FlagSet) job
 }
 
 var commands = map[string]command{
@@ -52,75 +67,79 @@ var commands = map[string]command{
 	"ports":    {portsAbout, ports},
 }
 
+// A usageError is a fault in the arguments, and gives the exit status 2.
 type usageError struct{ error }
 
 func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
 
-func run(args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
-	c := &console{stderr: stderr, open: func(name string) (io.ReadCloser, error) {
+// run returns the exit status.
+func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	c := &console{stderr: stderr}
+	c.open = func(name string) (io.ReadCloser, error) {
 		if name == "-" {
 			return io.NopCloser(stdin), nil
 		}
 		return os.Open(name)
-	}}
-	var err error
-	switch {
-	case len(args) == 0:
-		err = usageError{errors.New("name a command")}
-	case args[0] == "help" && len(args) > 1 && args[1] != "demo":
-		err = c.execute(args[1], []string{"--help"})
-	case slices.Contains([]string{"help", "-h", "-help", "--help"}, args[0]), args[0] == "demo" && len(args) > 1:
-		c.out.WriteString(usage)
-	case args[0] == "demo":
-		err = demo(&c.out)
-	default:
-		err = c.execute(args[0], args[1:])
 	}
 
-	_, writeErr := c.out.WriteTo(stdout)
-	if err = errors.Join(err, writeErr); err == nil {
+	err := c.dispatch(args)
+	if err == nil {
+		// A command that fails prints nothing, so that a pipeline never applies half of the output.
+		_, err = c.out.WriteTo(stdout)
+	}
+	printLines(stderr, "noclobber: ", err)
+	switch {
+	case err == nil:
 		return 0
-	}
-	for line := range strings.Lines(err.Error() + "\n") {
-		fmt.Fprint(stderr, "noclobber: ", line)
-	}
-	if errors.As(err, new(usageError)) {
+	case errors.As(err, new(usageError)):
 		fmt.Fprintln(stderr, `Run "noclobber --help" or "noclobber COMMAND --help".`)
 		return 2
+	default:
+		return 1
 	}
-	return 1
+}
+
+func (c *console) dispatch(args []string) error {
+	if len(args) == 0 {
+		return usageError{errors.New("name a command")}
+	}
+	name, rest := args[0], args[1:]
+	asksForHelp := slices.Contains([]string{"help", "-h", "-help", "--help"}, name)
+	switch {
+	case name == "help" && len(rest) > 0 && rest[0] != "demo":
+		return c.execute(rest[0], []string{"--help"})
+	case asksForHelp, name == "demo" && len(rest) > 0:
+		c.out.WriteString(usage)
+		return nil
+	case name == "demo":
+		return demo(&c.out)
+	default:
+		return c.execute(name, rest)
+	}
 }
 
 func (c *console) execute(name string, args []string) error {
-	cmd, ok := commands[name]
-	if !ok {
+	cmd, isKnown := commands[name]
+	if !isKnown {
 		return usageError{fmt.Errorf("unknown command %q", name)}
 	}
 	flags := flag.NewFlagSet(name, flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	job := cmd.setUp(flags)
+	work := cmd.setUp(flags)
 
-	// Flags may follow files, as with kubectl.
-	var files []string
-	for len(args) > 0 {
-		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
-			c.out.WriteString(cmd.about + "\n")
-			flags.SetOutput(&c.out)
-			flags.PrintDefaults()
-			return nil
-		} else if err != nil {
-			return usageError{err}
-		}
-		if args = flags.Args(); len(args) > 0 {
-			files, args = append(files, args[0]), args[1:]
-		}
+	files, err := parseFlags(flags, args)
+	if errors.Is(err, flag.ErrHelp) {
+		c.out.WriteString(cmd.about + "\n")
+		flags.SetOutput(&c.out)
+		flags.PrintDefaults()
+		return nil
 	}
-	if err := checkRequired(flags); err != nil {
-		return err
+	if err != nil {
+		return usageError{err}
 	}
 	docs, err := c.read(files)
 	if err != nil {
 		return err
 	}
-	return job(c, docs)
+	return work(c, docs)
 }

@@ -5,86 +5,93 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	serializer "k8s.io/apimachinery/pkg/runtime/serializer/json"
 )
 
-// strict refuses unknown fields, as kubectl does, since decoding would lose them.
-var strict = serializer.NewSerializerWithOptions(serializer.DefaultMetaFactory, nil, runtime.NewScheme(), serializer.SerializerOptions{Strict: true})
-
-// decodeAll sets before on the documents of one kind, and returns them.
-func decodeAll(docs []*document, blank runtime.Object, apiVersion, kind string) (found []*document, err error) {
-	var errs []error
-	for _, d := range docs {
-		group, _, _ := strings.Cut(d.APIVersion, "/")
-		switch {
-		case d.Kind == "" || d.APIVersion == "":
-			errs = append(errs, d.wrap(errors.New("a document lacks its kind or apiVersion; case matters")))
-		case d.Kind == kind && d.APIVersion == apiVersion:
-			d.before = blank.DeepCopyObject()
-			if _, _, err := strict.Decode(d.raw, nil, d.before); err != nil {
-				errs = append(errs, d.wrap(fmt.Errorf("%s %s: %w", kind, nameOf(d.before), err)))
-			}
-			d.before.GetObjectKind().SetGroupVersionKind(d.GroupVersionKind())
-			found = append(found, d)
-		case strings.EqualFold(d.Kind, kind) && (strings.HasPrefix(apiVersion, strings.ToLower(group)) || group == "extensions"):
-			errs = append(errs, d.wrap(fmt.Errorf("%s %s is not supported; write %s %s", d.APIVersion, d.Kind, apiVersion, kind)))
-		}
-	}
-	return found, errors.Join(errs...)
+// A manifestType is a kind of object that the command decodes whole.
+type manifestType struct {
+	kind, apiVersion string
+	// groups are what people write for the API group, rightly or not. Another
+	// group has a kind of its own with the same name, such as Knative's Service.
+	groups []string
 }
 
-func nameOf(object runtime.Object) string {
-	meta := object.(metav1.Object)
-	return strings.TrimPrefix(meta.GetNamespace()+"/"+meta.GetName(), "/")
+var (
+	ingressType = manifestType{"Ingress", "networking.k8s.io/v1", []string{"networking.k8s.io", "networking", "extensions", ""}}
+	serviceType = manifestType{"Service", "v1", []string{"", "core"}}
+)
+
+// matches reports whether d is meant to be of this type, even if it has an old
+// version or its case is wrong.
+func (t manifestType) matches(d *document) bool {
+	group := strings.ToLower(d.GroupVersionKind().Group)
+	return strings.EqualFold(d.Kind, t.kind) && slices.Contains(t.groups, group)
+}
+
+// isCurrent reports whether d has exactly this type.
+func (t manifestType) isCurrent(d *document) bool {
+	return d.Kind == t.kind && d.APIVersion == t.apiVersion
+}
+
+// decode is document.decode for a document that matches the type.
+func (t manifestType) decode(d *document, object any) error {
+	if !t.isCurrent(d) {
+		return d.fault(fmt.Errorf("%s %s is not supported; write %s %s", d.APIVersion, d.Kind, t.apiVersion, t.kind))
+	}
+	return d.decode(object)
+}
+
+// requireManifests refuses a document without a type, since nothing shows
+// whether the command should have read it.
+func requireManifests(docs []*document) error {
+	var errs []error
+	for _, d := range docs {
+		if d.Kind == "" || d.APIVersion == "" {
+			errs = append(errs, d.fault(errors.New("the document lacks its kind or apiVersion; case matters")))
+		}
+	}
+	return errors.Join(errs...)
 }
 
 // sameNamespace lets a manifest without a namespace go wherever the others go.
-func sameNamespace(a, b metav1.Object) bool {
-	x, y := a.GetNamespace(), b.GetNamespace()
-	return x == y || x == "" || y == ""
+func sameNamespace(a, b string) bool {
+	return a == b || a == "" || b == ""
 }
 
-func (d *document) ingress() *networkingv1.Ingress { return d.before.(*networkingv1.Ingress) }
-
-// ingresses returns those of the given names, or all of them if there are no names.
-func ingresses(docs []*document, names []string) ([]*document, error) {
-	found, err := decodeAll(docs, &networkingv1.Ingress{}, "networking.k8s.io/v1", "Ingress")
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range names {
-		if !slices.ContainsFunc(found, func(d *document) bool { return d.isNamed(name) }) {
-			return nil, fmt.Errorf("%s: no Ingress is named %q", filesOf(docs), name)
+// filter returns the documents for which keep is true.
+func filter(docs []*document, keep func(*document) bool) []*document {
+	var kept []*document
+	for _, d := range docs {
+		if keep(d) {
+			kept = append(kept, d)
 		}
 	}
-	if len(found) == 0 {
-		return nil, fmt.Errorf("%s: no Ingress found", filesOf(docs))
-	}
-	return slices.DeleteFunc(found, func(d *document) bool { return len(names) > 0 && !slices.ContainsFunc(names, d.isNamed) }), nil
+	return kept
 }
 
-func (d *document) isNamed(name string) bool {
-	return name == d.ingress().Name || name == nameOf(d.before)
-}
-
-func filesOf(docs []*document) string {
-	if len(docs) == 0 {
-		return "the input is empty"
+// selectNamed returns the documents of one type that have one of the names,
+// which are given as name or namespace/name. A name that none has is an error.
+func selectNamed(docs []*document, isOfType func(*document) bool, noun string, names []string) ([]*document, error) {
+	wasFound := map[string]bool{}
+	for _, name := range names {
+		wasFound[name] = false
 	}
-	var files []string
-	for _, d := range docs {
-		files = append(files, d.file)
+	selected := filter(filter(docs, isOfType), func(d *document) bool {
+		isNamed := false
+		for _, name := range []string{d.name, d.namespace + "/" + d.name} {
+			_, isWanted := wasFound[name]
+			if isWanted {
+				wasFound[name] = true
+				isNamed = true
+			}
+		}
+		return isNamed
+	})
+
+	var errs []error
+	for _, name := range names {
+		if !wasFound[name] {
+			errs = append(errs, fmt.Errorf("%s: no %s is named %q", filesOf(docs), noun, name))
+		}
 	}
-	return strings.Join(slices.Compact(files), ", ")
-}
-
-func (d *document) service() *corev1.Service { return d.before.(*corev1.Service) }
-
-func services(docs []*document) ([]*document, error) {
-	return decodeAll(docs, &corev1.Service{}, "v1", "Service")
+	return selected, errors.Join(errs...)
 }

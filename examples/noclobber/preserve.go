@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/noclobber/noclobber/svcfields"
 )
 
@@ -17,46 +19,70 @@ the stored ones. In a single file, a stored Service comes before its
 replacement. Fails on a change that the API server would refuse.
 `
 
-func preserve(flags *flag.FlagSet) func(*console, []*document) error {
-	diff := diffFlag(flags)
+func preserve(flags *flag.FlagSet) job {
+	asDiff := diffFlag(flags)
 
 	return func(c *console, docs []*document) error {
-		found, err := services(docs)
+		err := requireManifests(docs)
 		if err != nil {
 			return err
 		}
-		oneFile := !slices.ContainsFunc(docs, func(d *document) bool { return d.source > 0 })
-		earlier, replaced := map[string][]*document{}, map[*document]bool{}
-		var errs []error
-		for _, d := range found {
-			name := d.service().Name
-			stored := slices.DeleteFunc(slices.Clone(earlier[name]), func(s *document) bool { return !sameNamespace(s.service(), d.service()) })
-			switch {
-			case d.source == 0 && (len(stored) == 0 || !oneFile):
-				earlier[name] = append(earlier[name], d)
-			case len(stored) > 1:
-				errs = append(errs, d.wrap(fmt.Errorf("several stored Services are named %q; give this one its namespace", name)))
-			case len(stored) == 1:
-				replaced[stored[0]] = true
-				errs = append(errs, fill(stored[0], d))
-			}
-		}
-		if err := errors.Join(errs...); err != nil {
+		isOneFile := !slices.ContainsFunc(docs, func(d *document) bool { return d.source > 0 })
+		wasReplaced, err := fillReplacements(filter(docs, serviceType.matches), isOneFile)
+		if err != nil {
 			return err
 		}
-		if len(replaced) == 0 {
+		if len(wasReplaced) == 0 {
 			return fmt.Errorf("%s: no Service appears twice; give the stored one, then its replacement", filesOf(docs))
 		}
-		return c.print(slices.DeleteFunc(docs, func(d *document) bool { return replaced[d] || (!oneFile && d.source == 0) }), *diff)
+		replacement := filter(docs, func(d *document) bool {
+			if isOneFile {
+				return !wasReplaced[d]
+			}
+			return d.source > 0
+		})
+		return c.print(replacement, *asDiff)
 	}
 }
 
-func fill(stored, d *document) error {
-	filled, report := svcfields.PreserveImmutableFields(stored.service(), d.service())
-	d.after = filled
+// fillReplacements fills each Service that replaces a stored one. It returns
+// the stored Services that have a replacement.
+func fillReplacements(services []*document, isOneFile bool) (map[*document]bool, error) {
+	storedByName := map[string]*byNamespace[*document]{}
+	wasReplaced := map[*document]bool{}
 	var errs []error
-	for _, conflict := range report.Conflicts {
-		errs = append(errs, fmt.Errorf("%s %s: %w", d.Kind, nameOf(filled), conflict))
+	for _, d := range services {
+		if storedByName[d.name] == nil {
+			storedByName[d.name] = &byNamespace[*document]{}
+		}
+		stored := storedByName[d.name].visibleFrom(d.namespace)
+		isStored := d.source == 0 && (len(stored) == 0 || !isOneFile)
+		switch {
+		case isStored:
+			storedByName[d.name].add(d.namespace, d)
+		case len(stored) > 1:
+			errs = append(errs, d.fault(fmt.Errorf("several stored Services are named %q; give this one its namespace", d.name)))
+		case len(stored) == 1:
+			wasReplaced[stored[0]] = true
+			errs = append(errs, fill(stored[0], d))
+		}
 	}
-	return d.wrap(errors.Join(errs...))
+	return wasReplaced, errors.Join(errs...)
+}
+
+func fill(storedDoc, d *document) error {
+	var stored, replacement corev1.Service
+	err := errors.Join(serviceType.decode(storedDoc, &stored), serviceType.decode(d, &replacement))
+	if err != nil {
+		return err
+	}
+	filled, report := svcfields.PreserveImmutableFields(&stored, &replacement)
+	d.before = &replacement
+	d.after = filled
+
+	var conflicts []error
+	for _, conflict := range report.Conflicts {
+		conflicts = append(conflicts, conflict)
+	}
+	return d.fault(errors.Join(conflicts...))
 }

@@ -1,14 +1,18 @@
 package main
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/pmezard/go-difflib/difflib"
+	kubectlyaml "go.yaml.in/yaml/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"sigs.k8s.io/yaml"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
 func diffFlag(flags *flag.FlagSet) *bool {
@@ -16,16 +20,36 @@ func diffFlag(flags *flag.FlagSet) *bool {
 }
 
 // print writes the documents as they are after the command, or how they changed.
-func (c *console) print(docs []*document, diff bool) error {
-	for _, d := range docs {
+func (c *console) print(docs []*document, asDiff bool) error {
+	if asDiff {
+		return c.printDiffs(docs)
+	}
+	for i, d := range docs {
 		text, err := d.result()
-		if diff {
-			text, err = d.diff()
-		} else if c.out.Len() > 0 {
-			text = "---\n" + text
-		}
 		if err != nil {
-			return d.wrap(err)
+			return d.fault(err)
+		}
+		if d.after == nil {
+			// The command has not read this document, so a repeated key is no error.
+			// Only its last value is printed, which is the one that kubectl takes.
+			c.warn(d.fault(d.repeatedKeys()))
+		}
+		if i > 0 {
+			c.out.WriteString("---\n")
+		}
+		c.out.WriteString(text)
+	}
+	return nil
+}
+
+func (c *console) printDiffs(docs []*document) error {
+	for _, d := range docs {
+		if d.after == nil {
+			continue
+		}
+		text, err := d.diff()
+		if err != nil {
+			return d.fault(err)
 		}
 		c.out.WriteString(text)
 	}
@@ -33,37 +57,60 @@ func (c *console) print(docs []*document, diff bool) error {
 }
 
 func (d *document) result() (string, error) {
-	switch {
-	case d.after != nil:
-		return toYAML(d.after)
-	case d.before != nil:
-		return toYAML(d.before)
+	if d.after != nil {
+		return d.objectToYAML(d.after)
 	}
-	text, err := yaml.JSONToYAML(d.raw)
-	return string(text), err
+	return d.toYAML(d.raw)
 }
 
 func (d *document) diff() (string, error) {
-	if d.after == nil {
-		return "", nil
-	}
-	before, err := toYAML(d.before)
+	before, err := d.objectToYAML(d.before)
 	if err != nil {
 		return "", err
 	}
-	after, err := toYAML(d.after)
+	after, err := d.objectToYAML(d.after)
 	if err != nil {
 		return "", err
 	}
-	name := fmt.Sprintf("%s (%s %s)", d.file, d.Kind, nameOf(d.after))
+	// A canary has another name than the document that it was made from.
+	name := d.after.(metav1.Object).GetName()
+	title := fmt.Sprintf("%s (%s)", d.file, objectName(d.Kind, d.namespace, name))
 	return difflib.GetUnifiedDiffString(difflib.UnifiedDiff{
-		A: slices.Collect(strings.Lines(before)), B: slices.Collect(strings.Lines(after)), FromFile: name, ToFile: name, Context: 3,
+		A:        slices.Collect(strings.Lines(before)),
+		B:        slices.Collect(strings.Lines(after)),
+		FromFile: title,
+		ToFile:   title,
+		Context:  3,
 	})
 }
 
-func toYAML(object runtime.Object) (string, error) {
-	text, err := yaml.Marshal(object)
-	// The Go types write these two even where the input had neither.
-	bare := strings.TrimSuffix(string(text), "status:\n  loadBalancer: {}\n")
-	return strings.ReplaceAll(bare, "\n    targetPort: 0\n", "\n"), err
+func (d *document) objectToYAML(object runtime.Object) (string, error) {
+	raw, err := json.Marshal(object)
+	if err != nil {
+		return "", err
+	}
+	text, err := d.toYAML(raw)
+	if err != nil {
+		return "", err
+	}
+	// The Go types write an empty status and targetPort even where the input had neither.
+	text = strings.TrimSuffix(text, "status:\n  loadBalancer: {}\n")
+	_, isService := object.(*corev1.Service)
+	if isService {
+		text = strings.ReplaceAll(text, "\n    targetPort: 0\n", "\n")
+	}
+	return text, nil
+}
+
+// toYAML converts JSON, and adds the document's type, which an item of a List may lack.
+func (d *document) toYAML(raw json.RawMessage) (string, error) {
+	var fields map[string]any
+	err := utiljson.Unmarshal(raw, &fields)
+	if err != nil {
+		return "", err
+	}
+	fields["apiVersion"] = d.APIVersion
+	fields["kind"] = d.Kind
+	text, err := kubectlyaml.Marshal(fields)
+	return string(text), err
 }

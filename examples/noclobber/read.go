@@ -8,11 +8,9 @@ import (
 	"io"
 	"strings"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
 const (
@@ -24,93 +22,126 @@ const (
 
 var errTooDeep = fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)
 
-// A document is one YAML document, or one item of a List.
-type document struct {
-	file   string
-	source int // the file's place among the arguments
-	metav1.TypeMeta
-	raw json.RawMessage
-	// before and after are set once a command has decoded and changed it.
-	before, after runtime.Object
-}
-
-// wrap puts the file's name ahead of each line of err.
-func (d *document) wrap(err error) error {
-	if err == nil {
-		return nil
-	}
-	return errors.New(d.file + ": " + strings.ReplaceAll(err.Error(), "\n", "\n"+d.file+": "))
-}
-
-func (c *console) read(files []string) (docs []*document, err error) {
+// read returns the documents of the files, in order. With no files, it reads
+// standard input.
+func (c *console) read(files []string) ([]*document, error) {
 	if len(files) == 0 {
 		files = []string{"-"}
 	}
+	var docs []*document
 	var errs []error
 	for i, name := range files {
 		origin := document{file: name, source: i}
 		if name == "-" {
 			origin.file = "standard input"
 		}
-		found, err := c.readFile(name, origin)
-		docs, errs = append(docs, found...), append(errs, origin.wrap(err))
+		text, err := c.readText(name)
+		if err != nil {
+			errs = append(errs, origin.wrap(err))
+			continue
+		}
+		found, err := parseFile(origin, text)
+		docs = append(docs, found...)
+		errs = append(errs, err)
 	}
 	return docs, errors.Join(errs...)
 }
 
-func (c *console) readFile(name string, origin document) (docs []*document, err error) {
+// readText returns a file's content as UTF-8.
+func (c *console) readText(name string) ([]byte, error) {
 	file, err := c.open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
-	if err != nil {
-		return nil, err
+
+	toUTF8 := transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator)
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, toUTF8), maxFileBytes+1))
+	if errors.Is(err, encoding.ErrInvalidUTF8) {
+		return nil, fmt.Errorf("line %d is not valid UTF-8; save the file as UTF-8", bytes.Count(text, []byte("\n"))+1)
 	}
 	if len(text) > maxFileBytes {
 		return nil, errors.New("larger than the limit of 256 MiB; split it")
 	}
+	return text, err
+}
 
-	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), 4096)
-	for n := 1; ; n++ {
+// parseFile returns the documents of one file, with Lists unwrapped.
+func parseFile(origin document, text []byte) ([]*document, error) {
+	// YAML does not cover all of JSON: it refuses some escapes, and values that
+	// follow each other without ---, as jq prints them.
+	contents, err := parseJSON(text)
+	if err != nil {
+		contents, err = parseYAML(text)
+	}
+	if err != nil {
+		return nil, origin.wrap(err)
+	}
+
+	var docs []*document
+	for i, content := range contents {
+		d := origin
+		d.place = fmt.Sprintf("document %d", i+1)
+		d.content = content
+		docs, err = appendDocument(docs, &d, 0)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return docs, nil
+}
+
+func parseJSON(text []byte) ([]content, error) {
+	var contents []content
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	for {
 		var raw json.RawMessage
-		if err = decoder.Decode(&raw); errors.Is(err, io.EOF) {
-			return docs, nil
-		} else if err == nil {
-			docs, err = appendDocument(docs, origin, raw, 0)
+		err := decoder.Decode(&raw)
+		if errors.Is(err, io.EOF) {
+			return contents, nil
 		}
 		if err != nil {
-			return nil, fmt.Errorf("document %d: %w", n, err)
+			return nil, err
 		}
+		contents = append(contents, content{raw: raw})
 	}
 }
 
-// appendDocument drops an empty document and unwraps a List.
-func appendDocument(docs []*document, d document, raw json.RawMessage, depth int) ([]*document, error) {
+// appendDocument appends d, or its items if it is a List. It drops an empty document.
+func appendDocument(docs []*document, d *document, depth int) ([]*document, error) {
 	if depth > maxDepth {
-		return nil, errTooDeep
+		return nil, d.fault(errTooDeep)
 	}
-	if len(raw) == 0 || string(raw) == "null" {
+	if string(d.raw) == "null" {
 		return docs, nil
 	}
-	var top map[string]json.RawMessage
-	if json.Unmarshal(raw, &top) != nil {
-		return nil, errors.New("not a map of keys and values")
+	rawItems, err := d.readHead()
+	if err != nil {
+		return nil, d.fault(err)
 	}
-	// Helm values may use these keys for anything, and are then no manifest.
-	_, _ = json.Unmarshal(top["kind"], &d.Kind), json.Unmarshal(top["apiVersion"], &d.APIVersion)
-
 	itemKind, isList := strings.CutSuffix(d.Kind, "List")
-	if !isList || top["items"] == nil {
-		d.raw = raw
-		return append(docs, &d), nil
+	if !isList || rawItems == nil {
+		return append(docs, d), nil
 	}
+
 	var items []json.RawMessage
-	err := json.Unmarshal(top["items"], &items)
-	for i := 0; err == nil && i < len(items); i++ {
-		d.Kind = itemKind // the items of an IngressList need not repeat it
-		docs, err = appendDocument(docs, d, items[i], depth+1)
+	err = json.Unmarshal(rawItems, &items)
+	if err != nil {
+		return nil, d.fault(errors.New("items is not a list"))
 	}
-	return docs, err
+	itemsNode := member(d.node, "items")
+	for i, raw := range items {
+		item := &document{file: d.file, source: d.source, place: fmt.Sprintf("%s, item %d", d.place, i+1)}
+		item.content = content{raw: raw, node: element(itemsNode, i)}
+		if itemKind != "" {
+			// The items of an IngressList need not repeat their type.
+			item.Kind = itemKind
+			item.APIVersion = d.APIVersion
+		}
+		docs, err = appendDocument(docs, item, depth+1)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return docs, nil
 }
