@@ -13,11 +13,14 @@ func Inheritable(key string) bool {
 		return true
 	}
 	switch domain {
-	case "cert-manager.io", "acme.cert-manager.io": // two Ingresses would claim one Certificate
+	case "cert-manager.io", "acme.cert-manager.io":
+		// Two Ingresses would claim one Certificate.
 		return false
 	case "kubectl.kubernetes.io", "applyset.kubernetes.io", "kapp.k14s.io", "meta.helm.sh", "helm.sh", "noclobber":
-		return false // false ownership, and pruning
-	case "field.cattle.io": // a write loop with Rancher
+		// The tool would take the copy for an object of its own, and may prune it.
+		return false
+	case "field.cattle.io":
+		// Rancher rewrites these keys, which would start a write loop.
 		return false
 	case "kubernetes.io":
 		return name != "tls-acme"
@@ -25,7 +28,8 @@ func Inheritable(key string) bool {
 		return name != "tracking-id"
 	case "rollouts.argoproj.io", "argo-rollouts.argoproj.io":
 		return !strings.HasPrefix(name, "managed-")
-	case "nginx.ingress.kubernetes.io": // nginx would emit a stream snippet twice
+	case "nginx.ingress.kubernetes.io":
+		// A canary has canary keys of its own, and nginx would emit a stream snippet twice.
 		return !strings.HasPrefix(name, "canary") && name != "stream-snippet"
 	}
 	return !strings.HasSuffix(domain, ".toolkit.fluxcd.io")

@@ -19,46 +19,65 @@ import (
 // It is an error if two keys become one with different values, or if the
 // result does not pass [Validate].
 func PrefixAnnotations(prefix string, in map[string]string) (map[string]string, error) {
-	if prefix != "" {
-		domain := strings.TrimSuffix(prefix, "/")
-		if reasons := validation.IsDNS1123Subdomain(strings.ToLower(domain)); len(reasons) > 0 {
-			return nil, fault.Join(field.Invalid(field.NewPath("prefix"), prefix,
-				"use a domain such as example.com: "+strings.Join(reasons, "; ")))
-		}
-		prefix = domain + "/"
-	}
-	if err := sizelimit.Check(in); err != nil || in == nil {
+	prefix, err := withSlash(prefix)
+	if err != nil {
 		return nil, fault.Join(err)
+	}
+	err = sizelimit.Check(in)
+	if err != nil {
+		return nil, fault.Join(err)
+	}
+	if in == nil {
+		return nil, nil
 	}
 
 	var errs []error
-	out := make(map[string]string, len(in))
+	prefixed := make(map[string]string, len(in))
 	for key, value := range in {
-		full := key
+		fullKey := key
 		if !strings.Contains(key, "/") {
-			full = prefix + key
+			fullKey = prefix + key
 		}
-		if other, ok := in[full]; ok && other != value {
-			errs = append(errs, field.Invalid(fault.Annotation(full), key,
-				fmt.Sprintf("collides with %q, which has another value; keep one of the two keys", full)))
+		otherValue, exists := in[fullKey]
+		if exists && otherValue != value {
+			detail := fmt.Sprintf("collides with %q, which has another value; keep one of the two keys", fullKey)
+			errs = append(errs, field.Invalid(fault.Annotation(fullKey), key, detail))
 		}
-		out[full] = value
+		prefixed[fullKey] = value
 	}
-	if err := fault.Join(append(errs, Validate(out))...); err != nil {
+	errs = append(errs, Validate(prefixed))
+	err = fault.Join(errs...)
+	if err != nil {
 		return nil, err
 	}
-	return out, nil
+	return prefixed, nil
+}
+
+// withSlash checks a prefix and ends it in one slash. An empty prefix stays empty.
+func withSlash(prefix string) (string, error) {
+	if prefix == "" {
+		return "", nil
+	}
+	domain := strings.TrimSuffix(prefix, "/")
+	reasons := validation.IsDNS1123Subdomain(strings.ToLower(domain))
+	if len(reasons) > 0 {
+		detail := "use a domain such as example.com: " + strings.Join(reasons, "; ")
+		return "", field.Invalid(field.NewPath("prefix"), prefix, detail)
+	}
+	return domain + "/", nil
 }
 
 // Validate gives the API server's verdict on the keys and the total size.
 // Unlike a label key, an annotation key may have capitals in its prefix.
 func Validate(in map[string]string) error {
-	if err := sizelimit.Check(in); err != nil {
+	err := sizelimit.Check(in)
+	if err != nil {
 		return fault.Join(err)
 	}
 	var errs []error
 	for key := range in {
-		if err := ownership.CheckKey(key); err != nil {
+		err := ownership.CheckKey(key)
+		if err != nil {
 			errs = append(errs, err)
 		}
 	}

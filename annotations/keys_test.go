@@ -13,12 +13,14 @@ import (
 
 type keys = map[string]string
 
+type prefixCase struct {
+	Name, Prefix, WantError string
+	In, Want                keys
+}
+
 func TestPrefixCases(t *testing.T) {
 	phrases := keys{"invalid-prefix": "use a domain", "collision": "collides with", "invalid-key": "write the key as"}
-	for _, c := range testkit.Cases[struct {
-		Name, Prefix, WantError string
-		In, Want                keys
-	}](t) {
+	for _, c := range testkit.Cases[prefixCase](t) {
 		t.Run(c.Name, func(t *testing.T) {
 			got, err := annotations.PrefixAnnotations(c.Prefix, c.In)
 			if c.WantError != "" {
@@ -39,20 +41,38 @@ func TestValidateSize(t *testing.T) {
 }
 
 func TestInheritable(t *testing.T) {
-	for want, list := range map[bool]string{
-		false: `cert-manager.io/issuer acme.cert-manager.io/x Cert-Manager.IO/issuer kubernetes.io/tls-acme
-			kubectl.kubernetes.io/x applyset.kubernetes.io/id kapp.k14s.io/x argocd.argoproj.io/tracking-id
-			helm.toolkit.fluxcd.io/name meta.helm.sh/x helm.sh/hook field.cattle.io/x noclobber/alb
-			rollouts.argoproj.io/managed-alb-annotations rollouts.argoproj.io/managed-alb-actions
-			nginx.ingress.kubernetes.io/canary nginx.ingress.kubernetes.io/canary-weight nginx.ingress.kubernetes.io/stream-snippet`,
-		true: `helm.sh external-dns.alpha.kubernetes.io/target kubernetes.io/ingress.class not-cert-manager.io/x
-			argocd.argoproj.io/sync-wave nginx.ingress.kubernetes.io/load-balance example.org/canary`,
-	} {
-		for _, key := range strings.Fields(list) {
-			if annotations.Inheritable(key) != want {
-				t.Errorf("Inheritable(%q) = %v", key, !want)
-			}
-		}
+	tests := map[string]bool{
+		"cert-manager.io/issuer":                       false,
+		"acme.cert-manager.io/x":                       false,
+		"Cert-Manager.IO/issuer":                       false,
+		"kubernetes.io/tls-acme":                       false,
+		"kubectl.kubernetes.io/x":                      false,
+		"applyset.kubernetes.io/id":                    false,
+		"kapp.k14s.io/x":                               false,
+		"argocd.argoproj.io/tracking-id":               false,
+		"helm.toolkit.fluxcd.io/name":                  false,
+		"meta.helm.sh/x":                               false,
+		"helm.sh/hook":                                 false,
+		"field.cattle.io/x":                            false,
+		"noclobber/alb":                                false,
+		"rollouts.argoproj.io/managed-alb-annotations": false,
+		"rollouts.argoproj.io/managed-alb-actions":     false,
+		"nginx.ingress.kubernetes.io/canary":           false,
+		"nginx.ingress.kubernetes.io/canary-weight":    false,
+		"nginx.ingress.kubernetes.io/stream-snippet":   false,
+
+		"helm.sh": true,
+		"external-dns.alpha.kubernetes.io/target":  true,
+		"kubernetes.io/ingress.class":              true,
+		"not-cert-manager.io/x":                    true,
+		"argocd.argoproj.io/sync-wave":             true,
+		"nginx.ingress.kubernetes.io/load-balance": true,
+		"example.org/canary":                       true,
+	}
+	for key, want := range tests {
+		t.Run(key, func(t *testing.T) {
+			testkit.Equal(t, want, annotations.Inheritable(key))
+		})
 	}
 }
 
@@ -71,7 +91,8 @@ func genPrefixing(r testkit.Rand) prefixing {
 		if r.OneIn(10) {
 			name = testkit.Pick(r, "", "-a", "a b", "é", "a/b", strings.Repeat("k", 64))
 		}
-		p.In[testkit.Pick(r, "", "", "p.io/", "Other.org/")+name] = testkit.Pick(r, "", "1", "1")
+		domain := testkit.Pick(r, "", "", "p.io/", "Other.org/")
+		p.In[domain+name] = testkit.Pick(r, "", "1", "1")
 	}
 	return p
 }
@@ -81,7 +102,7 @@ func TestPrefixProperties(t *testing.T) {
 	testkit.Pure(t, genPrefixing, prefix)
 	testkit.Property(t, "idempotent", genPrefixing, func(fresh func() prefixing) error {
 		once, _ := prefix(fresh())
-		twice, _ := prefix(prefixing{fresh().Prefix, once})
+		twice, _ := prefix(prefixing{Prefix: fresh().Prefix, In: once})
 		return testkit.Same(once, twice)
 	})
 	testkit.Property(t, "qualified keys stay and no value is lost", genPrefixing, func(fresh func() prefixing) error {
@@ -91,7 +112,8 @@ func TestPrefixProperties(t *testing.T) {
 			if !strings.Contains(key, "/") && p.Prefix != "" {
 				key = strings.TrimSuffix(p.Prefix, "/") + "/" + key
 			}
-			if got, ok := out[key]; err == nil && (!ok || got != value) {
+			got, exists := out[key]
+			if err == nil && (!exists || got != value) {
 				return fmt.Errorf("%s is lost: %v", key, out)
 			}
 		}
@@ -99,6 +121,7 @@ func TestPrefixProperties(t *testing.T) {
 	})
 	testkit.Property(t, "Validate agrees with apimachinery", genPrefixing, func(fresh func() prefixing) error {
 		in := fresh().In
-		return testkit.Same(len(apivalidation.ValidateAnnotations(in, nil)) == 0, annotations.Validate(in) == nil)
+		valid := len(apivalidation.ValidateAnnotations(in, nil)) == 0
+		return testkit.Same(valid, annotations.Validate(in) == nil)
 	})
 }

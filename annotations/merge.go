@@ -6,11 +6,20 @@ import (
 )
 
 // ErrNotOwned marks the refusal to change what a person or another owner set.
-// Every package of the library uses it; test for it with errors.Is.
+// Every package of the library uses it; test for it with errors.Is. To learn the
+// other owner's name, use errors.As with a
+// [*github.com/noclobber/noclobber.NotOwnedError].
 var ErrNotOwned = fault.ErrNotOwned
 
+// RecordKey is "noclobber/metadata", the annotation in which [Merge] records
+// who set which key.
+const RecordKey = ownership.RecordKey
+
 // Metadata is an object's annotations and labels.
-type Metadata struct{ Annotations, Labels map[string]string }
+type Metadata struct {
+	Annotations map[string]string
+	Labels      map[string]string
+}
 
 // Options says who is merging.
 type Options struct {
@@ -22,7 +31,7 @@ type Options struct {
 
 // Merge sets desired, removes what the owner set before and no longer wants,
 // and keeps all other keys. The owners are kept in the annotation
-// noclobber/metadata. Merge into empty Metadata when creating an object, and
+// [RecordKey]. Merge into empty Metadata when creating an object, and
 // merge empty Metadata to withdraw.
 //
 // Ownership follows server-side apply. A key that someone else set to the same
@@ -30,8 +39,9 @@ type Options struct {
 // it is [ErrNotOwned], unless Force is set. Whoever edits a value takes the key
 // from its owners.
 func Merge(live, desired Metadata, o Options) (merged Metadata, changed bool, err error) {
-	out, changed, err := ownership.Merger{Owner: o.Owner, Force: o.Force}.Merge(
-		ownership.Maps{Annotations: live.Annotations, Labels: live.Labels},
-		ownership.Maps{Annotations: desired.Annotations, Labels: desired.Labels})
-	return Metadata{Annotations: out.Annotations, Labels: out.Labels}, changed, err
+	merger := ownership.Merger{Owner: o.Owner, Force: o.Force}
+	liveMaps := ownership.Maps{Annotations: live.Annotations, Labels: live.Labels}
+	desiredMaps := ownership.Maps{Annotations: desired.Annotations, Labels: desired.Labels}
+	mergedMaps, changed, err := merger.Merge(liveMaps, desiredMaps)
+	return Metadata{Annotations: mergedMaps.Annotations, Labels: mergedMaps.Labels}, changed, err
 }

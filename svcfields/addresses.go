@@ -5,95 +5,139 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 )
 
-func first[T any](list []T) (value T) {
-	if len(list) > 0 {
-		value = list[0]
+// first returns the first entry of list, or "" if there is none.
+func first[T ~string](list []T) T {
+	if len(list) == 0 {
+		return ""
 	}
-	return value
+	return list[0]
 }
 
 func primaryIP(spec *corev1.ServiceSpec) string {
 	return cmp.Or(spec.ClusterIP, first(spec.ClusterIPs))
 }
 
-func (p *preserver) addresses() {
-	stored, spec := p.stored, p.spec
-	if stored.Type == corev1.ServiceTypeExternalName || spec.Type == corev1.ServiceTypeExternalName {
-		return
-	}
-	primary := primaryIP(stored)
-	headless := primary == corev1.ClusterIPNone
-	if headless && usesNodes(spec) {
-		p.conflict("spec.type", spec.Type, "a headless Service cannot take this type; delete the Service and create it again")
-		return
-	}
-	if ip := primaryIP(spec); primary != "" && ip != "" && ip != primary {
-		if spec.ClusterIP != "" {
-			p.conflict(clusterIPPath, ip, immutable(primary))
-		} else {
-			p.conflict(clusterIPsPath, ip, immutable(primary))
-		}
-		return
-	}
-
-	explicitSingle := valueOf(spec.IPFamilyPolicy) == corev1.IPFamilyPolicySingleStack
-	if spec.ClusterIP == "" && stored.ClusterIP != "" {
-		spec.ClusterIP = stored.ClusterIP
-		p.filled(clusterIPPath)
-	}
-	if spec.IPFamilyPolicy == nil && stored.IPFamilyPolicy != nil {
-		spec.IPFamilyPolicy = copyOf(stored.IPFamilyPolicy)
-		p.filled(policyPath)
-	}
-	policy := valueOf(spec.IPFamilyPolicy)
-	dual := policy == corev1.IPFamilyPolicyPreferDualStack || policy == corev1.IPFamilyPolicyRequireDualStack
-	if fillStack(stored.ClusterIPs, &spec.ClusterIPs, explicitSingle, dual) {
-		p.filled(clusterIPsPath)
-	}
-	if fillStack(stored.IPFamilies, &spec.IPFamilies, explicitSingle, dual) {
-		p.filled(familiesPath)
-	}
-	p.checkStack(headless, policy == corev1.IPFamilyPolicySingleStack)
+func familyPolicy(spec *corev1.ServiceSpec) corev1.IPFamilyPolicy {
+	return ptr.Deref(spec.IPFamilyPolicy, "")
 }
 
-// fillStack completes a list that has one entry for each IP family.
-func fillStack[T comparable](stored []T, list *[]T, explicitSingle, dual bool) (filled bool) {
-	switch {
-	case len(stored) == 0:
-		return false
-	case len(*list) == 0 && explicitSingle:
-		*list = []T{stored[0]}
-	case len(*list) == 0, dual && len(*list) == 1 && len(stored) > 1 && (*list)[0] == stored[0]:
-		*list = slices.Clone(stored)
-	default:
-		return false
+// fillAddresses fills the cluster IPs, the IP families and their policy.
+func (p *preserver) fillAddresses() {
+	stored := p.stored
+	updated := p.updated
+	if isExternalName(stored) || isExternalName(updated) {
+		return
 	}
-	return true
+	conflict := primaryIPConflict(stored, updated)
+	if conflict != nil {
+		p.conflicts = append(p.conflicts, conflict)
+		return
+	}
+
+	if updated.ClusterIP == "" && stored.ClusterIP != "" {
+		updated.ClusterIP = stored.ClusterIP
+		p.noteFill(clusterIPField)
+	}
+	askedPolicy := familyPolicy(updated)
+	if updated.IPFamilyPolicy == nil && stored.IPFamilyPolicy != nil {
+		updated.IPFamilyPolicy = ptr.To(*stored.IPFamilyPolicy)
+		p.noteFill(policyField)
+	}
+	clusterIPs := completedList(stored.ClusterIPs, updated.ClusterIPs, askedPolicy, familyPolicy(updated))
+	if len(clusterIPs) > len(updated.ClusterIPs) {
+		updated.ClusterIPs = clusterIPs
+		p.noteFill(clusterIPsField)
+	}
+	families := completedList(stored.IPFamilies, updated.IPFamilies, askedPolicy, familyPolicy(updated))
+	if len(families) > len(updated.IPFamilies) {
+		updated.IPFamilies = families
+		p.noteFill(familiesField)
+	}
+
+	conflicts := changedEntryConflicts(stored, updated)
+	if len(conflicts) == 0 {
+		// A changed entry often upsets the policy too, and one cause is enough.
+		conflicts = policyConflicts(stored, updated)
+	}
+	p.conflicts = append(p.conflicts, conflicts...)
 }
 
-func (p *preserver) checkStack(headless, single bool) {
-	stored, spec := p.stored, p.spec
-	before := len(p.Conflicts)
-	for i := range min(len(stored.ClusterIPs), len(spec.ClusterIPs)) {
-		if stored.ClusterIPs[i] != spec.ClusterIPs[i] {
-			p.conflict(clusterIPsPath, spec.ClusterIPs[i], immutable(stored.ClusterIPs[i]))
+// completedList adds what updated omits to a list that has one entry for each IP
+// family. askedPolicy is the policy as the update wrote it, and policy is the
+// one in effect.
+func completedList[T comparable](stored, updated []T, askedPolicy, policy corev1.IPFamilyPolicy) []T {
+	if len(stored) == 0 {
+		return updated
+	}
+	if len(updated) == 0 && askedPolicy == corev1.IPFamilyPolicySingleStack {
+		return []T{stored[0]}
+	}
+	isDualStack := policy == corev1.IPFamilyPolicyPreferDualStack || policy == corev1.IPFamilyPolicyRequireDualStack
+	hasOnlyPrimary := len(updated) == 1 && updated[0] == stored[0]
+	if len(updated) == 0 || (isDualStack && hasOnlyPrimary) {
+		return slices.Clone(stored)
+	}
+	return updated
+}
+
+// primaryIPConflict returns nil if updated can keep the stored primary IP.
+func primaryIPConflict(stored, updated *corev1.ServiceSpec) *field.Error {
+	if isHeadless(stored) && usesNodes(updated) {
+		const detail = "a headless Service cannot take this type; delete the Service and create it again"
+		return field.Invalid(field.NewPath("spec.type"), updated.Type, detail)
+	}
+	storedIP := primaryIP(stored)
+	ip := primaryIP(updated)
+	if storedIP == "" || ip == "" || ip == storedIP {
+		return nil
+	}
+	if updated.ClusterIP != "" {
+		return cannotChange(clusterIPField, ip, storedIP)
+	}
+	return cannotChange(clusterIPsField, ip, storedIP)
+}
+
+// changedEntryConflicts finds a changed cluster IP and a changed primary family.
+func changedEntryConflicts(stored, updated *corev1.ServiceSpec) field.ErrorList {
+	var conflicts field.ErrorList
+	for i := range min(len(stored.ClusterIPs), len(updated.ClusterIPs)) {
+		if stored.ClusterIPs[i] != updated.ClusterIPs[i] {
+			conflicts = append(conflicts, cannotChange(clusterIPsField, updated.ClusterIPs[i], stored.ClusterIPs[i]))
 			break
 		}
 	}
-	if family := first(stored.IPFamilies); !headless && family != "" && family != first(spec.IPFamilies) {
-		p.conflict(familiesPath, first(spec.IPFamilies), immutable(string(family)))
+	storedFamily := first(stored.IPFamilies)
+	family := first(updated.IPFamilies)
+	if !isHeadless(stored) && storedFamily != "" && family != storedFamily {
+		conflicts = append(conflicts, cannotChange(familiesField, family, string(storedFamily)))
 	}
+	return conflicts
+}
 
+// policyConflicts finds lists whose length does not fit the IP family policy.
+func policyConflicts(stored, updated *corev1.ServiceSpec) field.ErrorList {
+	policy := familyPolicy(updated)
+	isSingleStack := policy == corev1.IPFamilyPolicySingleStack
 	// Under SingleStack the server trims a pair that is unchanged, and refuses any other.
-	newPair := len(spec.ClusterIPs) > 1 && !slices.Equal(spec.ClusterIPs, stored.ClusterIPs) ||
-		len(spec.IPFamilies) > 1 && !slices.Equal(spec.IPFamilies, stored.IPFamilies)
+	hasNewPair := isNewPair(stored.ClusterIPs, updated.ClusterIPs) || isNewPair(stored.IPFamilies, updated.IPFamilies)
+	hasFewer := len(updated.ClusterIPs) < len(stored.ClusterIPs) || len(updated.IPFamilies) < len(stored.IPFamilies)
+
+	var detail string
 	switch {
-	case len(p.Conflicts) > before: // the rest would follow from that one
-	case single && newPair:
-		p.conflict(policyPath, valueOf(spec.IPFamilyPolicy), "two cluster IPs or families need PreferDualStack or RequireDualStack; set one of those")
-	case !single && (len(spec.ClusterIPs) < len(stored.ClusterIPs) || len(spec.IPFamilies) < len(stored.IPFamilies)):
-		p.conflict(policyPath, valueOf(spec.IPFamilyPolicy), "there are fewer cluster IPs or families than are stored; list both, or set SingleStack")
+	case isSingleStack && hasNewPair:
+		detail = "two cluster IPs or families need PreferDualStack or RequireDualStack; set one of those"
+	case !isSingleStack && hasFewer:
+		detail = "there are fewer cluster IPs or families than are stored; list both, or set SingleStack"
+	default:
+		return nil
 	}
+	return field.ErrorList{field.Invalid(field.NewPath(string(policyField)), policy, detail)}
+}
+
+func isNewPair[T comparable](stored, updated []T) bool {
+	return len(updated) > 1 && !slices.Equal(updated, stored)
 }

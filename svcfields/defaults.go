@@ -5,41 +5,46 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 )
 
-// asStored returns a copy of spec with the API server's defaults.
+// asStored returns a copy of spec with the API server's defaults, and without
+// the fields that the server discards.
 func asStored(spec *corev1.ServiceSpec) *corev1.ServiceSpec {
-	s := spec.DeepCopy()
-	s.Type = cmp.Or(s.Type, corev1.ServiceTypeClusterIP)
+	stored := spec.DeepCopy()
+	stored.Type = cmp.Or(stored.Type, corev1.ServiceTypeClusterIP)
 
-	s.SessionAffinity = cmp.Or(s.SessionAffinity, corev1.ServiceAffinityNone)
-	if s.SessionAffinity == corev1.ServiceAffinityNone {
-		s.SessionAffinityConfig = nil
-	} else if valueOf(valueOf(s.SessionAffinityConfig).ClientIP).TimeoutSeconds == nil {
-		timeout := corev1.DefaultClientIPServiceAffinitySeconds
-		s.SessionAffinityConfig = &corev1.SessionAffinityConfig{ClientIP: &corev1.ClientIPConfig{TimeoutSeconds: &timeout}}
+	stored.SessionAffinity = cmp.Or(stored.SessionAffinity, corev1.ServiceAffinityNone)
+	if stored.SessionAffinity == corev1.ServiceAffinityNone {
+		stored.SessionAffinityConfig = nil
+	} else if !hasAffinityTimeout(stored) {
+		clientIP := &corev1.ClientIPConfig{TimeoutSeconds: ptr.To(corev1.DefaultClientIPServiceAffinitySeconds)}
+		stored.SessionAffinityConfig = &corev1.SessionAffinityConfig{ClientIP: clientIP}
 	}
 
-	for i := range s.Ports {
-		port := &s.Ports[i]
+	for i := range stored.Ports {
+		port := &stored.Ports[i]
 		port.Protocol = protocolOf(port)
 		if port.TargetPort == intstr.FromInt32(0) || port.TargetPort == intstr.FromString("") {
 			port.TargetPort = intstr.FromInt32(port.Port)
 		}
 	}
 
-	if usesNodes(s) || (s.Type == corev1.ServiceTypeClusterIP && len(s.ExternalIPs) > 0) {
-		s.ExternalTrafficPolicy = cmp.Or(s.ExternalTrafficPolicy, corev1.ServiceExternalTrafficPolicyCluster)
+	if takesExternalTraffic(stored) {
+		stored.ExternalTrafficPolicy = cmp.Or(stored.ExternalTrafficPolicy, corev1.ServiceExternalTrafficPolicyCluster)
 	}
-	if s.Type == corev1.ServiceTypeExternalName {
-		s.InternalTrafficPolicy = nil // never returned, so it would always look changed
-	} else if s.InternalTrafficPolicy == nil {
-		policy := corev1.ServiceInternalTrafficPolicyCluster
-		s.InternalTrafficPolicy = &policy
+	if isExternalName(stored) {
+		stored.InternalTrafficPolicy = nil
+	} else if stored.InternalTrafficPolicy == nil {
+		stored.InternalTrafficPolicy = ptr.To(corev1.ServiceInternalTrafficPolicyCluster)
 	}
-	if s.Type == corev1.ServiceTypeLoadBalancer {
-		allocate := allocatesNodePorts(s)
-		s.AllocateLoadBalancerNodePorts = &allocate
+	if isLoadBalancer(stored) {
+		stored.AllocateLoadBalancerNodePorts = ptr.To(allocatesNodePorts(stored))
 	}
-	return s
+	return stored
+}
+
+func hasAffinityTimeout(spec *corev1.ServiceSpec) bool {
+	config := spec.SessionAffinityConfig
+	return config != nil && config.ClientIP != nil && config.ClientIP.TimeoutSeconds != nil
 }

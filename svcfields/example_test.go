@@ -3,13 +3,27 @@ package svcfields_test
 import (
 	"fmt"
 
+	admissionv1 "k8s.io/api/admission/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
 	"github.com/noclobber/noclobber/annotations"
 	"github.com/noclobber/noclobber/svcfields"
 )
 
 func ExamplePreserveImmutableFields() {
-	stored := service(`{type: LoadBalancer, loadBalancerClass: example.com/edge, ports: [{name: web, port: 80, nodePort: 30011}]}`)
-	manifest := service(`{type: LoadBalancer, ports: [{name: http, port: 80}]}`)
+	stored := &corev1.Service{Spec: corev1.ServiceSpec{
+		Type:              corev1.ServiceTypeLoadBalancer,
+		LoadBalancerClass: ptr.To("example.com/edge"),
+		Ports:             []corev1.ServicePort{{Name: "web", Port: 80, NodePort: 30011}},
+	}}
+	manifest := &corev1.Service{Spec: corev1.ServiceSpec{
+		Type:  corev1.ServiceTypeLoadBalancer,
+		Ports: []corev1.ServicePort{{Name: "http", Port: 80}},
+	}}
 
 	replacement, report := svcfields.PreserveImmutableFields(stored, manifest)
 
@@ -21,8 +35,17 @@ func ExamplePreserveImmutableFields() {
 }
 
 func ExampleMerge() {
-	stored := service(`{type: ClusterIP, clusterIP: 10.96.0.5, selector: {app: shop, hash: abc}, ports: [{port: 80, protocol: TCP, targetPort: 80}]}`)
-	desired := service(`{selector: {app: shop}, ports: [{port: 80}]}`)
+	// The server added an IP and its defaults, and a rollout added its pod hash.
+	stored := &corev1.Service{Spec: corev1.ServiceSpec{
+		Type:      corev1.ServiceTypeClusterIP,
+		ClusterIP: "10.96.0.5",
+		Selector:  map[string]string{"app": "shop", "hash": "abc"},
+		Ports:     []corev1.ServicePort{{Port: 80, Protocol: corev1.ProtocolTCP, TargetPort: intstr.FromInt32(80)}},
+	}}
+	desired := &corev1.Service{Spec: corev1.ServiceSpec{
+		Selector: map[string]string{"app": "shop"},
+		Ports:    []corev1.ServicePort{{Port: 80}},
+	}}
 
 	merged, changed, err := svcfields.Merge(stored, desired, annotations.Options{Owner: "shop"})
 
@@ -31,7 +54,15 @@ func ExampleMerge() {
 }
 
 func ExampleReview() {
-	response := svcfields.Review(update(service(`{type: LoadBalancer, loadBalancerClass: edge}`), service(`{type: LoadBalancer}`)))
+	request := &admissionv1.AdmissionRequest{
+		Operation: admissionv1.Update,
+		Kind:      metav1.GroupVersionKind{Version: "v1", Kind: "Service"},
+		OldObject: runtime.RawExtension{Raw: []byte(`{"spec": {"type": "LoadBalancer", "loadBalancerClass": "edge"}}`)},
+		Object:    runtime.RawExtension{Raw: []byte(`{"spec": {"type": "LoadBalancer"}}`)},
+	}
+
+	response := svcfields.Review(request)
+
 	fmt.Println(response.Allowed, string(response.Patch))
 	// Output: true [{"op":"add","path":"/spec/loadBalancerClass","value":"edge"}]
 }

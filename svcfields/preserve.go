@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 )
 
 // Report says what [PreserveImmutableFields] did and found.
@@ -24,99 +25,115 @@ type Report struct {
 //
 // If stored is nil there is nothing to fill. If updated is nil, so is the result.
 func PreserveImmutableFields(stored, updated *corev1.Service) (*corev1.Service, Report) {
-	out := updated.DeepCopy()
-	if stored == nil || out == nil {
-		return out, Report{}
+	result := updated.DeepCopy()
+	if stored == nil || result == nil {
+		return result, Report{}
 	}
-	return out, preserve(&stored.Spec, &out.Spec)
+	fills, conflicts := preserve(&stored.Spec, &result.Spec)
+	report := Report{Conflicts: conflicts}
+	if len(fills) > 0 {
+		report.Preserved = make([]string, len(fills))
+	}
+	for i, fill := range fills {
+		report.Preserved[i] = fill.path()
+	}
+	return result, report
 }
 
-// preserve fills spec in place.
-func preserve(stored, spec *corev1.ServiceSpec) Report {
-	p := preserver{stored: stored, spec: spec}
-	p.class()
-	p.addresses()
-	p.nodePorts()
-	p.healthPort()
-	return p.Report
-}
-
-type preserver struct {
-	stored, spec *corev1.ServiceSpec
-	Report
-}
+// A specField is a field that can be filled. Its value is its path in reports.
+type specField string
 
 const (
-	classPath      = "spec.loadBalancerClass"
-	clusterIPPath  = "spec.clusterIP"
-	clusterIPsPath = "spec.clusterIPs"
-	familiesPath   = "spec.ipFamilies"
-	policyPath     = "spec.ipFamilyPolicy"
-	healthPortPath = "spec.healthCheckNodePort"
+	classField      specField = "spec.loadBalancerClass"
+	clusterIPField  specField = "spec.clusterIP"
+	clusterIPsField specField = "spec.clusterIPs"
+	familiesField   specField = "spec.ipFamilies"
+	policyField     specField = "spec.ipFamilyPolicy"
+	healthPortField specField = "spec.healthCheckNodePort"
+	nodePortField   specField = "spec.ports[].nodePort"
 )
 
-func (p *preserver) filled(path string) {
-	if p.Preserved == nil {
-		const fieldsBesidePorts = 6
-		p.Preserved = make([]string, 0, fieldsBesidePorts+len(p.spec.Ports))
+// A fill is one value that was taken from the stored Service.
+type fill struct {
+	field specField
+	// portIndex is the port's place in spec.ports, if field is nodePortField.
+	portIndex int
+}
+
+func (f fill) path() string {
+	if f.field == nodePortField {
+		return "spec.ports[" + strconv.Itoa(f.portIndex) + "].nodePort"
 	}
-	p.Preserved = append(p.Preserved, path)
+	return string(f.field)
 }
 
-func (p *preserver) conflict(path string, value any, detail string) {
-	p.Conflicts = append(p.Conflicts, field.Invalid(field.NewPath(path), value, detail))
+// preserve fills updated in place.
+func preserve(stored, updated *corev1.ServiceSpec) ([]fill, field.ErrorList) {
+	const fieldsBesidePorts = 6
+	p := preserver{
+		stored:  stored,
+		updated: updated,
+		fills:   make([]fill, 0, fieldsBesidePorts+len(updated.Ports)),
+	}
+	p.fillClass()
+	p.fillAddresses()
+	p.fillNodePorts()
+	p.fillHealthPort()
+	return p.fills, p.conflicts
 }
 
-func immutable(stored string) string {
-	return "it cannot change from " + cmp.Or(stored, "unset") + "; leave it out, or delete the Service and create it again"
+// A preserver fills updated from stored, and notes what it does and finds.
+type preserver struct {
+	stored    *corev1.ServiceSpec
+	updated   *corev1.ServiceSpec
+	fills     []fill
+	conflicts field.ErrorList
 }
 
-func (p *preserver) class() {
-	if p.stored.Type != corev1.ServiceTypeLoadBalancer || p.spec.Type != corev1.ServiceTypeLoadBalancer {
+func (p *preserver) noteFill(name specField) {
+	p.fills = append(p.fills, fill{field: name})
+}
+
+// cannotChange is the conflict for a new value of an immutable field.
+func cannotChange[T any](name specField, value T, storedValue string) *field.Error {
+	detail := "it cannot change from " + cmp.Or(storedValue, "unset") + "; leave it out, or delete the Service and create it again"
+	return field.Invalid(field.NewPath(string(name)), value, detail)
+}
+
+func (p *preserver) fillClass() {
+	if !isLoadBalancer(p.stored) || !isLoadBalancer(p.updated) {
 		return
 	}
-	stored, class := p.stored.LoadBalancerClass, p.spec.LoadBalancerClass
-	switch {
-	case stored == nil && class == nil, stored != nil && class != nil && *stored == *class:
-	case valueOf(class) == "":
-		p.spec.LoadBalancerClass = copyOf(stored)
-		p.filled(classPath)
-	default:
-		p.conflict(classPath, *class, immutable(valueOf(stored)))
+	if ptr.Equal(p.stored.LoadBalancerClass, p.updated.LoadBalancerClass) {
+		return
 	}
-}
-
-func (p *preserver) healthPort() {
-	stored, port := p.stored.HealthCheckNodePort, p.spec.HealthCheckNodePort
-	switch {
-	case !hasHealthPort(p.stored) || !hasHealthPort(p.spec) || stored == 0 || port == stored:
-	case port == 0:
-		p.spec.HealthCheckNodePort = stored
-		p.filled(healthPortPath)
-	default:
-		p.conflict(healthPortPath, port, immutable(strconv.Itoa(int(stored))))
+	storedClass := ptr.Deref(p.stored.LoadBalancerClass, "")
+	class := ptr.Deref(p.updated.LoadBalancerClass, "")
+	if class != "" {
+		p.conflicts = append(p.conflicts, cannotChange(classField, class, storedClass))
+		return
 	}
-}
-
-func hasHealthPort(spec *corev1.ServiceSpec) bool {
-	return spec.Type == corev1.ServiceTypeLoadBalancer && spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal
-}
-
-func usesNodes(spec *corev1.ServiceSpec) bool {
-	return spec.Type == corev1.ServiceTypeNodePort || spec.Type == corev1.ServiceTypeLoadBalancer
-}
-
-func valueOf[T any](p *T) (value T) {
-	if p != nil {
-		value = *p
+	// An empty class counts as omitted, so it goes even if none is stored.
+	p.updated.LoadBalancerClass = nil
+	if p.stored.LoadBalancerClass != nil {
+		p.updated.LoadBalancerClass = &storedClass
 	}
-	return value
+	p.noteFill(classField)
 }
 
-func copyOf[T any](p *T) *T {
-	if p == nil {
-		return nil
+func (p *preserver) fillHealthPort() {
+	if !hasHealthPort(p.stored) || !hasHealthPort(p.updated) {
+		return
 	}
-	value := *p
-	return &value
+	storedPort := p.stored.HealthCheckNodePort
+	port := p.updated.HealthCheckNodePort
+	if storedPort == 0 || port == storedPort {
+		return
+	}
+	if port != 0 {
+		p.conflicts = append(p.conflicts, cannotChange(healthPortField, port, strconv.Itoa(int(storedPort))))
+		return
+	}
+	p.updated.HealthCheckNodePort = storedPort
+	p.noteFill(healthPortField)
 }

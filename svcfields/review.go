@@ -1,15 +1,13 @@
 package svcfields
 
 import (
+	"cmp"
 	"fmt"
-	"strconv"
-	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/json"
-
-	"github.com/noclobber/noclobber/internal/jsonedit"
+	"k8s.io/utils/ptr"
 )
 
 // maxObjectBytes is twice the largest request that the API server accepts.
@@ -29,36 +27,31 @@ func Review(req *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
 		return response
 	}
 
-	stored, err := decodeSpec("oldObject", req.OldObject.Raw)
-	var spec *corev1.ServiceSpec
-	if err == nil {
-		spec, err = decodeSpec("object", req.Object.Raw)
-	}
+	stored, storedErr := decodeSpec("oldObject", req.OldObject.Raw)
+	updated, updatedErr := decodeSpec("object", req.Object.Raw)
+	err := cmp.Or(storedErr, updatedErr)
 	if err != nil {
 		response.Warnings = []string{"noclobber preserved nothing: " + err.Error()}
 		return response
 	}
 
-	report := preserve(stored, spec)
-	for _, conflict := range report.Conflicts {
+	fills, conflicts := preserve(stored, updated)
+	for _, conflict := range conflicts {
 		response.Warnings = append(response.Warnings, conflict.Error())
 	}
-	if len(report.Preserved) > 0 {
-		operations := make([]string, len(report.Preserved))
-		for i, path := range report.Preserved {
-			operations[i] = operation(path, spec)
-		}
-		patchType := admissionv1.PatchTypeJSONPatch
-		response.Patch, response.PatchType = []byte("["+strings.Join(operations, ",")+"]"), &patchType
+	if len(fills) > 0 {
+		response.Patch = encodePatch(fills, updated)
+		response.PatchType = ptr.To(admissionv1.PatchTypeJSONPatch)
 	}
 	return response
 }
 
-// isService rules out other groups' Services, such as Knative's.
+// isService rules out other kinds, and other groups' Services such as Knative's.
 func isService(req *admissionv1.AdmissionRequest) bool {
-	kind, resource := req.Kind, req.Resource
-	return kind.Group == "" && resource.Group == "" &&
-		(kind.Kind == "Service" || kind.Kind == "") && (resource.Resource == "services" || resource.Resource == "")
+	inCoreGroup := req.Kind.Group == "" && req.Resource.Group == ""
+	kindFits := req.Kind.Kind == "Service" || req.Kind.Kind == ""
+	resourceFits := req.Resource.Resource == "services" || req.Resource.Resource == ""
+	return inCoreGroup && kindFits && resourceFits
 }
 
 func decodeSpec(name string, raw []byte) (*corev1.ServiceSpec, error) {
@@ -68,39 +61,12 @@ func decodeSpec(name string, raw []byte) (*corev1.ServiceSpec, error) {
 	var service struct {
 		Spec *corev1.ServiceSpec `json:"spec"`
 	}
-	if err := json.Unmarshal(raw, &service); err != nil {
+	err := json.Unmarshal(raw, &service)
+	if err != nil {
 		return nil, fmt.Errorf("%s is not a Service: %w", name, err)
 	}
 	if service.Spec == nil {
 		return nil, fmt.Errorf("%s has no spec", name)
 	}
 	return service.Spec, nil
-}
-
-// operation is the JSON Patch step for one of Report.Preserved. The paths are
-// ours and need no escaping; "add" also replaces.
-func operation(path string, spec *corev1.ServiceSpec) string {
-	var value string
-	switch path {
-	case classPath:
-		if spec.LoadBalancerClass == nil {
-			return `{"op":"remove","path":"/spec/loadBalancerClass"}`
-		}
-		value = jsonedit.Encode(spec.LoadBalancerClass)
-	case clusterIPPath:
-		value = jsonedit.Encode(spec.ClusterIP)
-	case clusterIPsPath:
-		value = jsonedit.Encode(spec.ClusterIPs)
-	case familiesPath:
-		value = jsonedit.Encode(spec.IPFamilies)
-	case policyPath:
-		value = jsonedit.Encode(spec.IPFamilyPolicy)
-	case healthPortPath:
-		value = jsonedit.Encode(spec.HealthCheckNodePort)
-	default:
-		index, _ := strconv.Atoi(path[strings.Index(path, "[")+1 : strings.Index(path, "]")])
-		value = jsonedit.Encode(spec.Ports[index].NodePort)
-	}
-	pointer := strings.NewReplacer(".", "/", "[", "/", "]", "").Replace(path)
-	return `{"op":"add","path":"/` + pointer + `","value":` + value + `}`
 }

@@ -1,10 +1,7 @@
 package ownership
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"slices"
-
+	"github.com/noclobber/noclobber/internal/jsonedit"
 	"github.com/noclobber/noclobber/internal/record"
 )
 
@@ -12,24 +9,12 @@ import (
 // stored on users' objects: see docs/records.md.
 const RecordKey = record.Prefix + "metadata"
 
+// A ledger is the content of the record.
 type ledger struct {
-	Annotations claims `json:"annotations,omitempty"`
-	Labels      claims `json:"labels,omitempty"`
-	Selector    claims `json:"selector,omitempty"`
+	Annotations Claims `json:"annotations,omitempty"`
+	Labels      Claims `json:"labels,omitempty"`
+	Selector    Claims `json:"selector,omitempty"`
 	Version     int    `json:"version"`
-}
-
-type claims map[string]claim
-
-// A claim holds only while the key has the value that its owners wrote.
-type claim struct {
-	Hash   string   `json:"hash"`
-	Owners []string `json:"owners"`
-}
-
-func hash(value string) string {
-	sum := sha256.Sum256([]byte(value))
-	return hex.EncodeToString(sum[:8])
 }
 
 func readLedger(annotations map[string]string) (ledger, error) {
@@ -45,16 +30,20 @@ func readLedger(annotations map[string]string) (ledger, error) {
 	if err != nil {
 		return ledger{}, err
 	}
-	for _, section := range []claims{l.Annotations, l.Labels, l.Selector} {
-		for key, c := range section {
-			if key == RecordKey || c.Hash == "" || len(c.Owners) == 0 || slices.Contains(c.Owners, "") {
-				return ledger{}, record.Unreadable(RecordKey, "an entry lacks its hash or owners, or claims the record")
-			}
+	for _, claims := range []Claims{l.Annotations, l.Labels, l.Selector} {
+		_, claimsRecord := claims[RecordKey]
+		if claimsRecord || !claims.Complete() {
+			return ledger{}, record.Unreadable(RecordKey, "an entry lacks its hash or owners, or claims the record")
 		}
 	}
 	return l, nil
 }
 
-func (l ledger) isEmpty() bool {
-	return len(l.Annotations)+len(l.Labels)+len(l.Selector) == 0
+// writeTo stores the ledger in annotations. An empty ledger leaves no record.
+func (l ledger) writeTo(annotations map[string]string) {
+	if len(l.Annotations)+len(l.Labels)+len(l.Selector) == 0 {
+		delete(annotations, RecordKey)
+		return
+	}
+	annotations[RecordKey] = jsonedit.Encode(l)
 }

@@ -1,0 +1,111 @@
+package ownership
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/noclobber/noclobber/internal/fault"
+	"github.com/noclobber/noclobber/internal/owner"
+)
+
+// A Section is one map of an object, such as its labels, with the claims on it.
+type Section struct {
+	Values map[string]string
+	Claims Claims
+	// PathOf names a key in errors.
+	PathOf func(key string) *field.Path
+}
+
+// MergeSection returns a copy of live in which the owner has the desired keys
+// and no others. With an error, the copy lacks the changes that were refused.
+func (m Merger) MergeSection(live Section, desired map[string]string) (merged Section, changed bool, err error) {
+	merged = live.clone()
+	for key, claim := range live.Claims {
+		_, wanted := desired[key]
+		if !wanted && slices.Contains(claim.Owners, m.Owner) {
+			m.release(merged, key)
+			changed = true
+		}
+	}
+
+	var refusals []error
+	for key, value := range desired {
+		keyChanged, err := m.set(merged, key, value)
+		if err != nil {
+			refusals = append(refusals, err)
+		}
+		changed = changed || keyChanged
+	}
+	return merged, changed, fault.Join(refusals...)
+}
+
+// clone returns a copy whose maps are not nil.
+func (s Section) clone() Section {
+	clone := s
+	clone.Values = make(map[string]string, len(s.Values))
+	maps.Copy(clone.Values, s.Values)
+	clone.Claims = make(Claims, len(s.Claims))
+	maps.Copy(clone.Claims, s.Claims)
+	return clone
+}
+
+// release takes the owner out of the claim on key. The key goes with its last
+// owner, unless someone has edited its value.
+func (m Merger) release(s Section, key string) {
+	claim := s.Claims[key]
+	claim.Owners = without(claim.Owners, m.Owner)
+	if len(claim.Owners) > 0 {
+		s.Claims[key] = claim
+		return
+	}
+	delete(s.Claims, key)
+	if claim.Hash == hash(s.Values[key]) {
+		delete(s.Values, key)
+	}
+}
+
+// set gives key the value, if the owner may do that.
+func (m Merger) set(s Section, key, value string) (changed bool, err error) {
+	liveValue, exists := s.Values[key]
+	if exists && liveValue == value {
+		return m.share(s, key), nil
+	}
+	owners := s.Claims.ownersOf(key, liveValue)
+	isOnlyOwner := slices.Equal(owners, []string{m.Owner})
+	if exists && !isOnlyOwner && !m.Force {
+		return false, notOwned(s.PathOf(key), without(owners, m.Owner))
+	}
+	s.Values[key] = value
+	s.Claims[key] = Claim{Hash: hash(value), Owners: []string{m.Owner}}
+	return true, nil
+}
+
+// share adds the owner to the claim on a key that already has the desired
+// value. A person's key stays unclaimed, so that it outlives every owner.
+func (m Merger) share(s Section, key string) (changed bool) {
+	owners := s.Claims.ownersOf(key, s.Values[key])
+	if len(owners) == 0 || slices.Contains(owners, m.Owner) {
+		return false
+	}
+	claim := s.Claims[key]
+	claim.Owners = append(slices.Clone(owners), m.Owner)
+	slices.Sort(claim.Owners)
+	s.Claims[key] = claim
+	return true
+}
+
+func notOwned(path *field.Path, otherOwners []string) error {
+	const message = "%s set it to another value; use that value, drop the key, or take it over with Force"
+	if len(otherOwners) == 0 {
+		return owner.NotOwned(owner.Nobody, path, message, "a person or another tool")
+	}
+	var names []string
+	for _, name := range otherOwners {
+		names = append(names, fmt.Sprintf("owner %q", name))
+	}
+	return owner.NotOwned(otherOwners[0], path, message, strings.Join(names, " and "))
+}
