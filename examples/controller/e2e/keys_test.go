@@ -34,18 +34,23 @@ func TestDoubledPrefix(t *testing.T) {
 }
 
 func genAnnotations(r testkit.Rand) map[string]string {
-	a := func(n int) string { return strings.Repeat("a", n) }
-	key := testkit.Pick(r, "", "", "example.org/", "Example.ORG/", "a/b/", "/", "a_b/", "a..b/", "-a/", "\u212a.io/", a(253)+"/", a(254)+"/") +
-		testkit.Pick(r, "a", "Name", "a.b_c-D", "9", "", "-a", "a.", "a b", "é", "\u212a", "a\n", a(63), a(64))
+	letters := func(count int) string { return strings.Repeat("a", count) }
+	const kelvinSign = "\u212a" // its lower case is the ASCII letter k
+	prefix := testkit.Pick(r, "", "", "example.org/", "Example.ORG/", "a/b/", "/", "a_b/", "a..b/", "-a/",
+		kelvinSign+".io/", letters(253)+"/", letters(254)+"/")
+	name := testkit.Pick(r, "a", "Name", "a.b_c-D", "9", "", "-a", "a.", "a b", "é", kelvinSign, "a\n", letters(63), letters(64))
+	key := prefix + name
 	const limit = 256 << 10
-	return map[string]string{key: a(testkit.Pick(r, 0, 0, 1, 1, 9, 9, limit-len(key), limit-len(key)+1))}
+	valueSize := testkit.Pick(r, 0, 0, 1, 1, 9, 9, limit-len(key), limit-len(key)+1)
+	return map[string]string{key: letters(valueSize)}
 }
 
 func TestValidateAgreesWithTheServer(t *testing.T) {
 	_, c := newNamespace(t, nil)
 	verdicts := map[bool]int{}
 	testkit.Property(t, "generated", genAnnotations, func(fresh func() map[string]string) error {
-		err := c.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "a", Annotations: fresh()}}, client.DryRunAll)
+		object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "a", Annotations: fresh()}}
+		err := c.Create(t.Context(), object, client.DryRunAll)
 		if err != nil && !apierrors.IsInvalid(err) {
 			return err
 		}

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -18,6 +17,7 @@ import (
 
 const updates = 600
 
+// An outcome is what the server made of an update.
 type outcome string
 
 const (
@@ -26,31 +26,45 @@ const (
 	invalid outcome = "refused"
 )
 
-// silentlyMoved compares what the server stored with what it had, where the
-// update said nothing.
-func silentlyMoved(old, update, now *corev1.ServiceSpec) bool {
-	if old.Type != externalName && now.Type != externalName {
-		kept := old.ClusterIPs
-		if update.IPFamilyPolicy != nil && *update.IPFamilyPolicy == corev1.IPFamilyPolicySingleStack {
+// silentlyMoved reports whether an address or port that the update did not
+// mention differs between before and after.
+func silentlyMoved(before, update, after *corev1.ServiceSpec) bool {
+	if before.Type != externalName && after.Type != externalName {
+		kept := before.ClusterIPs
+		if update.IPFamilyPolicy != nil && *update.IPFamilyPolicy == singleStack {
 			kept = kept[:1]
 		}
-		if len(now.ClusterIPs) < len(kept) || !slices.Equal(kept, now.ClusterIPs[:len(kept)]) {
+		if len(after.ClusterIPs) < len(kept) || !slices.Equal(kept, after.ClusterIPs[:len(kept)]) {
 			return true
 		}
 	}
-	for i, port := range now.Ports {
-		j := slices.IndexFunc(old.Ports, func(p corev1.ServicePort) bool { return p.TargetPort == port.TargetPort })
-		if j >= 0 && update.Ports[i].NodePort == 0 && changed(old.Ports[j].NodePort, port.NodePort) {
+	for i, port := range after.Ports {
+		hasSameTarget := func(other corev1.ServicePort) bool { return other.TargetPort == port.TargetPort }
+		oldIndex := slices.IndexFunc(before.Ports, hasSameTarget)
+		if oldIndex >= 0 && update.Ports[i].NodePort == 0 && portMoved(before.Ports[oldIndex].NodePort, port.NodePort) {
 			return true
 		}
 	}
-	return changed(old.HealthCheckNodePort, now.HealthCheckNodePort)
+	return portMoved(before.HealthCheckNodePort, after.HealthCheckNodePort)
 }
 
-func changed(old, now int32) bool { return old != 0 && now != 0 && old != now }
+func portMoved(before, after int32) bool { return before != 0 && after != 0 && before != after }
 
-// replace creates a generated Service and replaces it by way of prepare.
-func replace(t *testing.T, c client.Client, seed int64, prepare func(stored, update *corev1.Service) *corev1.Service) (outcome, error) {
+// A preparer turns a manifest into the update that is sent.
+type preparer func(stored, update *corev1.Service) *corev1.Service
+
+func asWritten(_, update *corev1.Service) *corev1.Service { return update }
+
+func withClassCopied(stored, update *corev1.Service) *corev1.Service {
+	if update.Spec.Type == loadBalancer && update.Spec.LoadBalancerClass == nil {
+		update.Spec.LoadBalancerClass = stored.Spec.LoadBalancerClass
+	}
+	return update
+}
+
+// replace creates a generated Service and replaces it with a generated update.
+// story describes both, for the message of a failed test.
+func replace(t *testing.T, c client.Client, seed int64, prepare preparer) (result outcome, story string) {
 	r := testkit.NewRand(seed)
 	stored := genService(r)
 	testkit.OK(t, c.Create(t.Context(), stored))
@@ -59,17 +73,18 @@ func replace(t *testing.T, c client.Client, seed int64, prepare func(stored, upd
 	update := genUpdate(r, stored.DeepCopy())
 	update.ResourceVersion = stored.ResourceVersion
 	sent := prepare(stored, update.DeepCopy())
-	story := fmt.Sprintf("seed %d\nstored: %s\nupdate: %s\nsent: %s", seed, jsonedit.Encode(stored.Spec), jsonedit.Encode(update.Spec), jsonedit.Encode(sent.Spec))
+	story = fmt.Sprintf("seed %d\nstored: %s\nupdate: %s\nsent: %s",
+		seed, jsonedit.Encode(stored.Spec), jsonedit.Encode(update.Spec), jsonedit.Encode(sent.Spec))
 	err := c.Update(t.Context(), sent)
 	switch {
 	case apierrors.IsInvalid(err):
-		return invalid, fmt.Errorf("%s\n%w", story, err)
+		return invalid, story + "\n" + err.Error()
 	case err != nil:
 		t.Fatal(story, err)
 	case silentlyMoved(&stored.Spec, &update.Spec, &sent.Spec):
-		return moved, fmt.Errorf("%s\nnow: %s", story, jsonedit.Encode(sent.Spec))
+		return moved, story + "\nafter: " + jsonedit.Encode(sent.Spec)
 	}
-	return intact, errors.New(story)
+	return intact, story
 }
 
 func TestGeneratedServiceUpdates(t *testing.T) {
@@ -87,21 +102,18 @@ func TestGeneratedServiceUpdates(t *testing.T) {
 			}
 			return filled
 		})
-		if counts["noclobber"][got]++; got != want {
-			t.Errorf("want %s, got %s: %v", want, got, story)
+		counts["noclobber"][got]++
+		if got != want {
+			t.Errorf("want %s, got %s: %s", want, got, story)
 		}
 
-		got, story = replace(t, c, seed, func(_, update *corev1.Service) *corev1.Service { return update })
-		if counts["the server alone"][got]++; want == invalid && got == intact {
-			t.Errorf("a conflict was reported for an update that the server takes as it is: %v", story)
+		got, story = replace(t, c, seed, asWritten)
+		counts["the server alone"][got]++
+		if want == invalid && got == intact {
+			t.Errorf("a conflict was reported for an update that the server takes as it is: %s", story)
 		}
 
-		got, _ = replace(t, c, seed, func(stored, update *corev1.Service) *corev1.Service {
-			if update.Spec.Type == loadBalancer && update.Spec.LoadBalancerClass == nil {
-				update.Spec.LoadBalancerClass = stored.Spec.LoadBalancerClass
-			}
-			return update
-		})
+		got, _ = replace(t, c, seed, withClassCopied)
 		counts["copying the class"][got]++
 	}
 	t.Logf("%d updates, %d with a reported conflict", updates, conflicts)
@@ -111,9 +123,10 @@ func TestGeneratedServiceUpdates(t *testing.T) {
 	testkit.Equal(t, 3, len(counts["copying the class"])) // the generator reaches every outcome
 }
 
+var shopOwner = annotations.Options{Owner: "shop"}
+
 func TestMergeKnowsWhenNothingChanges(t *testing.T) {
 	_, c := newNamespace(t, nil)
-	me := annotations.Options{Owner: "shop"}
 	verdicts := map[bool]int{}
 	for i := range int64(updates) {
 		r := testkit.NewRand(testkit.Seed(t)*updates + i)
@@ -121,7 +134,7 @@ func TestMergeKnowsWhenNothingChanges(t *testing.T) {
 		for range r.Intn(8) {
 			respell(r, desired)
 		}
-		stored, _, err := svcfields.Merge(nil, desired, me)
+		stored, _, err := svcfields.Merge(nil, desired, shopOwner)
 		testkit.OK(t, err)
 		testkit.OK(t, c.Create(t.Context(), stored))
 
@@ -131,29 +144,46 @@ func TestMergeKnowsWhenNothingChanges(t *testing.T) {
 		for range r.Intn(3) {
 			respell(r, desired)
 		}
-		// The second round shows that a controller settles after one write.
-		for round := range 2 {
-			sent, changed, conflict := svcfields.Merge(stored, desired, me)
-			if !changed { // send what Merge held back
-				filled, _ := svcfields.PreserveImmutableFields(stored, desired)
-				sent = stored.DeepCopy()
-				sent.Spec, sent.Labels = filled.Spec, desired.Labels
-			}
-			story := fmt.Sprintf("stored: %s\nsent: %s", jsonedit.Encode(stored.Spec), jsonedit.Encode(sent.Spec))
-			if err := c.Update(t.Context(), sent); conflict != nil && apierrors.IsInvalid(err) {
-				break
-			} else if conflict != nil || err != nil {
-				t.Fatalf("%s\nMerge: %v\nthe server: %v", story, conflict, err)
-			}
-			stored.ResourceVersion, stored.ManagedFields = sent.ResourceVersion, sent.ManagedFields
-			if diff := testkit.Same(stored, sent); changed != (diff != nil) || (changed && round == 1) {
-				t.Errorf("round %d: changed is %v\n%s\n%v", round, changed, story, diff)
-			}
+		after, changed := mergeOnServer(t, c, stored, desired)
+		if after != nil {
 			verdicts[changed]++
-			stored = sent
+			_, changedAgain := mergeOnServer(t, c, after, desired)
+			if changedAgain {
+				t.Errorf("a controller would write twice for %s", jsonedit.Encode(desired.Spec))
+			}
 		}
 		testkit.OK(t, c.Delete(t.Context(), stored))
 	}
 	t.Logf("%d merges with a change and %d without", verdicts[true], verdicts[false])
 	testkit.Equal(t, 2, len(verdicts))
+}
+
+// mergeOnServer requires the server to agree with Merge's changed and error. To
+// learn that, it also sends the updates that Merge holds back. after is nil if
+// both refuse the update.
+func mergeOnServer(t *testing.T, c client.Client, stored, desired *corev1.Service) (after *corev1.Service, changed bool) {
+	sent, changed, mergeErr := svcfields.Merge(stored, desired, shopOwner)
+	if !changed {
+		filled, _ := svcfields.PreserveImmutableFields(stored, desired)
+		sent = stored.DeepCopy()
+		sent.Spec = filled.Spec
+		sent.Labels = desired.Labels
+	}
+	story := fmt.Sprintf("stored: %s\nsent: %s", jsonedit.Encode(stored.Spec), jsonedit.Encode(sent.Spec))
+	serverErr := c.Update(t.Context(), sent)
+	if mergeErr != nil && apierrors.IsInvalid(serverErr) {
+		return nil, false
+	}
+	if mergeErr != nil || serverErr != nil {
+		t.Fatalf("%s\nMerge: %v\nthe server: %v", story, mergeErr, serverErr)
+	}
+
+	before := stored.DeepCopy()
+	before.ResourceVersion = sent.ResourceVersion
+	before.ManagedFields = sent.ManagedFields
+	difference := testkit.Same(before, sent)
+	if changed != (difference != nil) {
+		t.Errorf("changed is %v\n%s\n%v", changed, story, difference)
+	}
+	return sent, changed
 }

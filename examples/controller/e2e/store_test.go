@@ -48,11 +48,16 @@ var actions = map[string]string{
 
 var nginxNames = []string{"nginx-public", "nginx-internal"}
 
+// newIngress returns an Ingress with one path to shop-stable. port is in YAML.
 func newIngress(t *testing.T, name, port string) *ingress {
 	return parse[ingress](t, fmt.Sprintf(`
 metadata: {name: %[1]s, labels: {team: web}, annotations: {cert-manager.io/issuer: origin}}
 spec:
-  rules: [{host: %[1]s.example.com, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: shop-stable, port: %s}}}]}}]`, name, port))
+  rules:
+  - host: %[1]s.example.com
+    http:
+      paths:
+      - {path: /, pathType: Prefix, backend: {service: {name: shop-stable, port: %[2]s}}}`, name, port))
 }
 
 // A store is a namespace with the Ingresses of config/canary.yaml.
@@ -60,6 +65,7 @@ type store struct {
 	t         *testing.T
 	namespace string
 	client.Client
+	// original has the Ingresses as their users wrote them, by name.
 	original map[string]*ingress
 }
 
@@ -68,6 +74,7 @@ func newStore(t *testing.T) *store {
 	return stock(t, namespace, c)
 }
 
+// stock creates the Ingresses in a namespace that exists.
 func stock(t *testing.T, namespace string, c client.Client) *store {
 	s := &store{t: t, namespace: namespace, Client: c}
 	for name, action := range actions {
@@ -82,20 +89,22 @@ func stock(t *testing.T, namespace string, c client.Client) *store {
 	return s
 }
 
-// create stores config/canary.yaml, with replacements in pairs.
+// create stores config/canary.yaml. Each pair is a text in it and its replacement.
 func (s *store) create(pairs ...string) *corev1.ConfigMap {
 	text, err := os.ReadFile("../config/canary.yaml")
 	testkit.OK(s.t, err)
-	cm := parse[corev1.ConfigMap](s.t, strings.NewReplacer(pairs...).Replace(string(text)))
+	replaced := strings.NewReplacer(pairs...).Replace(string(text))
+	cm := parse[corev1.ConfigMap](s.t, replaced)
 	testkit.OK(s.t, s.Create(s.t.Context(), cm))
 	return cm
 }
 
-// edit changes an object as a careful person would.
+// edit changes an object as a careful person would: on a conflict it reads again.
 func edit[T client.Object](s *store, name string, object T, change func(T)) error {
 	return retry.RetryOnConflict(patient, func() error {
 		fresh := object.DeepCopyObject().(T)
-		if err := s.Get(s.t.Context(), client.ObjectKey{Name: name}, fresh); err != nil {
+		err := s.Get(s.t.Context(), client.ObjectKey{Name: name}, fresh)
+		if err != nil {
 			return err
 		}
 		change(fresh)
@@ -103,6 +112,7 @@ func edit[T client.Object](s *store, name string, object T, change func(T)) erro
 	})
 }
 
+// rewrite replaces a regular expression in the spec of a canary's ConfigMap.
 func (s *store) rewrite(name, pattern, with string) error {
 	return edit(s, name, &corev1.ConfigMap{}, func(cm *corev1.ConfigMap) {
 		cm.Data["spec"] = regexp.MustCompile(pattern).ReplaceAllString(cm.Data["spec"], with)
@@ -113,13 +123,14 @@ func (s *store) setWeight(name string, weight int) error {
 	return s.rewrite(name, `weight: \d+`, fmt.Sprint("weight: ", weight))
 }
 
-// ingresses leaves out what the server changes on every write.
+// ingresses returns the Ingresses by name, without what the server changes on every write.
 func (s *store) ingresses() map[string]*ingress {
 	var list networkingv1.IngressList
 	testkit.OK(s.t, s.List(s.t.Context(), &list))
 	byName := map[string]*ingress{}
 	for _, ing := range list.Items {
-		ing.ResourceVersion, ing.ManagedFields = "", nil
+		ing.ResourceVersion = ""
+		ing.ManagedFields = nil
 		byName[ing.Name] = &ing
 	}
 	return byName
@@ -140,6 +151,7 @@ type forward struct {
 	}
 }
 
+// decodeForward returns an action without its groups, and their weights by Service.
 func decodeForward(t *testing.T, text string) (f forward, weights map[string]int) {
 	testkit.OK(t, json.Unmarshal([]byte(text), &f))
 	weights = map[string]int{}
@@ -159,7 +171,8 @@ func (s *store) at(weight int) error {
 		got, weights := decodeForward(s.t, live[name].Annotations[stableKey])
 		live[name].Annotations[stableKey] = action
 		delete(live[name].Annotations, "noclobber/alb")
-		errs = append(errs, testkit.Same(want, got), testkit.Same(map[string]int{"shop-canary": weight, "shop-stable": 100 - weight}, weights))
+		wantWeights := map[string]int{"shop-canary": weight, "shop-stable": 100 - weight}
+		errs = append(errs, testkit.Same(want, got), testkit.Same(wantWeights, weights))
 	}
 	for _, name := range nginxNames {
 		name = "shop-" + name + "-canary"
@@ -167,11 +180,14 @@ func (s *store) at(weight int) error {
 			return errors.New("there is no " + name)
 		}
 		keys := live[name].Annotations
-		errs = append(errs, testkit.Same([]string{strconv.Itoa(weight), "ewma", "on"},
-			[]string{keys[nginxPrefix+"canary-weight"], keys[nginxPrefix+"load-balance"], keys["metrics.example.org/probe"]}))
+		errs = append(errs,
+			testkit.Same(strconv.Itoa(weight), keys[nginxPrefix+"canary-weight"]),
+			testkit.Same("ewma", keys[nginxPrefix+"load-balance"]),
+			testkit.Same("on", keys["metrics.example.org/probe"]))
 	}
 	maps.DeleteFunc(live, func(name string, _ *ingress) bool { return strings.HasSuffix(name, "-canary") })
-	return errors.Join(append(errs, testkit.Same(s.original, live))...)
+	errs = append(errs, testkit.Same(s.original, live))
+	return errors.Join(errs...)
 }
 
 func (s *store) await(weight int) {
@@ -199,6 +215,7 @@ func controllerConfig(hook writeHook) *rest.Config {
 	return cfg
 }
 
+// startManager runs the example controller until stop is called or the test ends.
 func (s *store) startManager(hook writeHook) (stop func()) {
 	mgr, err := ctrl.NewManager(controllerConfig(hook), ctrl.Options{
 		Cache:      cache.Options{DefaultNamespaces: map[string]cache.Config{s.namespace: {}}},
@@ -224,7 +241,8 @@ func (s *store) reconciler(name string, hook writeHook) func() error {
 	testkit.OK(s.t, err)
 	r := &canary.Reconciler{Client: c, Live: c}
 	return func() error {
-		_, err := r.Reconcile(s.t.Context(), ctrl.Request{NamespacedName: client.ObjectKey{Namespace: s.namespace, Name: name}})
+		key := client.ObjectKey{Namespace: s.namespace, Name: name}
+		_, err := r.Reconcile(s.t.Context(), ctrl.Request{NamespacedName: key})
 		return err
 	}
 }

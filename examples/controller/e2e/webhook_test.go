@@ -30,10 +30,12 @@ spec:
 
 // startProgram builds and runs the example as its users would.
 func startProgram(t *testing.T, namespace string) {
-	program, config := filepath.Join(t.TempDir(), "controller"), filepath.Join(t.TempDir(), "kubeconfig")
-	if out, err := exec.Command("go", "build", "-o", program, "..").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
+	program := filepath.Join(t.TempDir(), "controller")
+	output, err := exec.Command("go", "build", "-o", program, "..").CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, output)
 	}
+	config := filepath.Join(t.TempDir(), "kubeconfig")
 	text, err := asController.KubeConfig()
 	testkit.OK(t, err)
 	testkit.OK(t, os.WriteFile(config, text, 0o600))
@@ -45,7 +47,8 @@ func startProgram(t *testing.T, namespace string) {
 	cmd.Stderr = &logs
 	testkit.OK(t, cmd.Start())
 	t.Cleanup(func() {
-		if err := cmd.Wait(); t.Failed() {
+		err := cmd.Wait()
+		if t.Failed() {
 			t.Logf("the program ended with %v:\n%s", err, &logs)
 		}
 	})
@@ -57,18 +60,21 @@ func installWithClass(t *testing.T, namespace string, c client.Client) *corev1.S
 	chart := t.TempDir()
 	testkit.OK(t, os.Mkdir(chart+"/templates", 0o700))
 	testkit.OK(t, os.WriteFile(chart+"/Chart.yaml", []byte("{apiVersion: v2, name: shop, version: 1.0.0}"), 0o600))
-	testkit.OK(t, os.WriteFile(chart+"/templates/service.yaml", []byte(strings.Replace(manifest, "8080", "{{ .Values.port }}", 1)), 0o600))
+	template := strings.Replace(manifest, "8080", "{{ .Values.port }}", 1)
+	testkit.OK(t, os.WriteFile(chart+"/templates/service.yaml", []byte(template), 0o600))
 	testkit.OK(t, tool("", "helm install shop "+chart+" --set port=8080 --server-side=false -n "+namespace))
 	testkit.OK(t, tool("", "helm upgrade shop "+chart+" --set port=9090 --server-side=false -n "+namespace))
 
 	installed := shop(t, c)
 	testkit.OK(t, c.Delete(t.Context(), installed))
 	service := parse[corev1.Service](t, strings.Replace(manifest, "8080", "9090", 1)+"  loadBalancerClass: "+class)
-	service.Labels, service.Annotations = installed.Labels, installed.Annotations
+	service.Labels = installed.Labels
+	service.Annotations = installed.Annotations
 	testkit.OK(t, c.Create(t.Context(), service))
 	return service
 }
 
+// shop returns the stored Service of that name.
 func shop(t *testing.T, c client.Client) *corev1.Service {
 	t.Helper()
 	service := &corev1.Service{}
@@ -114,11 +120,13 @@ func TestProgram(t *testing.T) {
 		}
 	})
 	t.Run("deletion and finalizer removal", func(t *testing.T) {
-		testkit.OK(t, tool(strings.Replace(manifest, "name: shop", "name: shop\n  finalizers: [example.com/hold]", 1), replace))
+		withFinalizer := strings.Replace(manifest, "name: shop", "name: shop\n  finalizers: [example.com/hold]", 1)
+		testkit.OK(t, tool(withFinalizer, replace))
 		testkit.OK(t, tool("", "kubectl delete service shop --wait=false -n "+namespace))
 		testkit.Equal(t, false, shop(t, c).DeletionTimestamp.IsZero())
 		testkit.OK(t, tool("", `kubectl patch service shop --type merge -p {"metadata":{"finalizers":null}} -n `+namespace))
-		testkit.Equal(t, true, apierrors.IsNotFound(c.Get(t.Context(), client.ObjectKey{Name: "shop"}, &corev1.Service{})))
+		err := c.Get(t.Context(), client.ObjectKey{Name: "shop"}, &corev1.Service{})
+		testkit.Equal(t, true, apierrors.IsNotFound(err))
 	})
 	t.Run("canaries", func(t *testing.T) {
 		s := stock(t, namespace, c)
