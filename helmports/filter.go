@@ -9,54 +9,69 @@ import (
 // that are ports and are not turned off. It checks nothing; [Parse] does. It can
 // be registered as a template function in Helm 4's Go SDK.
 func FilterPortMaps(services map[string]any) map[string]any {
-	s := PingDevops()
-	fields := s.portFields()
+	schema := PingDevops()
+	portFields := schema.portFields()
 	ports := map[string]any{}
-	c := copier{}
+	copies := copier{}
 	for key, value := range services {
-		entry, _ := asMap(value)
-		if _, found := firstSet(entry, fields); !found || slices.Contains(s.Reserved, key) {
+		fields, _ := asMap(value)
+		_, hasPort := firstSet(fields, portFields)
+		if !hasPort || slices.Contains(schema.Reserved, key) || isFalse(fields[enabledField]) {
 			continue
 		}
-		if on, ok := asBool(entry[enabledField]); on || !ok {
-			ports[key] = c.copy(reflect.ValueOf(value)).Interface()
-		}
+		ports[key] = copies.copyValue(reflect.ValueOf(value)).Interface()
 	}
 	return ports
 }
 
-// A copier keeps each loader's types. It copies a map or a list once, however
-// many YAML aliases refer to it.
+// A copier makes deep copies that keep each loader's types. It remembers its
+// copies, so it copies a map or a list once, however many YAML aliases refer to it.
 type copier map[reference]reflect.Value
 
+// A reference identifies a map or a list in memory.
 type reference struct {
-	kind    reflect.Type
-	address uintptr
-	length  int
+	valueType reflect.Type
+	address   uintptr
+	length    int
 }
 
-func (c copier) copy(v reflect.Value) reflect.Value {
-	kind := v.Kind()
-	if (kind != reflect.Interface && kind != reflect.Map && kind != reflect.Slice) || v.IsNil() {
-		return v
+func referenceTo(v reflect.Value) reference {
+	return reference{valueType: v.Type(), address: v.Pointer(), length: v.Len()}
+}
+
+func (c copier) copyValue(original reflect.Value) reflect.Value {
+	kind := original.Kind()
+	holdsValues := kind == reflect.Interface || kind == reflect.Map || kind == reflect.Slice
+	if !holdsValues || original.IsNil() {
+		return original
 	}
 	if kind == reflect.Interface {
-		return c.copy(v.Elem())
+		return c.copyValue(original.Elem())
 	}
-	ref := reference{v.Type(), v.Pointer(), v.Len()}
-	if out, ok := c[ref]; ok {
-		return out
+	earlier, isCopied := c[referenceTo(original)]
+	if isCopied {
+		return earlier
 	}
 	if kind == reflect.Slice {
-		c[ref] = reflect.MakeSlice(v.Type(), v.Len(), v.Len())
-		for i := range v.Len() {
-			c[ref].Index(i).Set(c.copy(v.Index(i)))
-		}
-		return c[ref]
+		return c.copyList(original)
 	}
-	c[ref] = reflect.MakeMapWithSize(v.Type(), v.Len())
-	for entry := v.MapRange(); entry.Next(); {
-		c[ref].SetMapIndex(entry.Key(), c.copy(entry.Value()))
+	return c.copyMap(original)
+}
+
+func (c copier) copyList(original reflect.Value) reflect.Value {
+	list := reflect.MakeSlice(original.Type(), original.Len(), original.Len())
+	c[referenceTo(original)] = list
+	for i := range original.Len() {
+		list.Index(i).Set(c.copyValue(original.Index(i)))
 	}
-	return c[ref]
+	return list
+}
+
+func (c copier) copyMap(original reflect.Value) reflect.Value {
+	copied := reflect.MakeMapWithSize(original.Type(), original.Len())
+	c[referenceTo(original)] = copied
+	for key, element := range original.Seq2() {
+		copied.SetMapIndex(key, c.copyValue(element))
+	}
+	return copied
 }

@@ -1,6 +1,7 @@
 package helmports
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,19 +17,20 @@ import (
 type Schema struct {
 	// ContainerPort and ServicePort are field names; the first that is set wins.
 	ContainerPort, ServicePort []string
-	// Reserved keys are never ports. Each Service's metadata keys are added.
+	// Reserved keys are never ports. Neither are the metadata keys of Services.
 	Reserved []string
 	// RequireEnabled turns off a port without "enabled: true".
 	RequireEnabled bool
 	// Scalars makes "name: 8080" a port, with that number on both sides.
 	Scalars bool
-	// Protocols holds aliases. Case is ignored.
+	// Protocols maps the chart's own protocol names to Kubernetes'. Case is ignored.
 	Protocols map[string]corev1.Protocol
-	Services  map[string]ServiceSchema
+	// Services describes the chart's Services, under the names that Block uses.
+	Services map[string]ServiceSchema
 	// NamedTargets lets a ContainerPort field hold the name of a port that is
 	// declared elsewhere. Such an entry gives no container port.
 	NamedTargets bool
-	// CamelCaseKeys names the port of a key such as amqpTls amqp-tls.
+	// CamelCaseKeys turns a key such as amqpTls into the port name amqp-tls.
 	CamelCaseKeys bool
 }
 
@@ -115,12 +117,34 @@ func (s Schema) portName(key string) string {
 	return strings.ToLower(wordStart.ReplaceAllString(key, "$1-$2"))
 }
 
-func (s Schema) portFields() []string { return slices.Concat(s.ContainerPort, s.ServicePort) }
+// portFields lists the fields that make an entry a port.
+func (s Schema) portFields() []string {
+	return slices.Concat(s.ContainerPort, s.ServicePort)
+}
 
-func (s Schema) metadataKeys() (keys []string) {
+// knownFields lists the fields of a port that the schema reads.
+func (s Schema) knownFields() []string {
+	names := append([]string{enabledField, protocolField}, s.portFields()...)
+	for _, serviceName := range slices.Sorted(maps.Keys(s.Services)) {
+		outermost, _, _ := strings.Cut(s.Services[serviceName].Flag, ".")
+		if outermost != "" {
+			names = append(names, outermost)
+		}
+	}
+	return names
+}
+
+// metadataKeys lists the keys of the block that hold a Service's metadata.
+func (s Schema) metadataKeys() []string {
+	var keys []string
 	for _, service := range s.Services {
-		keys = append(keys, service.Annotations, service.Labels)
+		if service.Annotations != "" {
+			keys = append(keys, service.Annotations)
+		}
+		if service.Labels != "" {
+			keys = append(keys, service.Labels)
+		}
 	}
 	slices.Sort(keys)
-	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool { return key == "" })
+	return keys
 }

@@ -9,81 +9,115 @@ import (
 	"strings"
 )
 
-// asMap reads any loader's map: named types, and keys that YAML took for
-// numbers or booleans. Two keys with one text are ambiguous, so ok is false.
-func asMap(value any) (m map[string]any, ok bool) {
-	if m, ok := value.(map[string]any); ok {
-		return m, true
+// asMap reads a map from any loader. The map may have a named type, and keys
+// that YAML took for numbers or booleans. ok is false if the value is no map,
+// or if two keys have the same text.
+func asMap(value any) (fields map[string]any, ok bool) {
+	fields, isPlain := value.(map[string]any)
+	if isPlain {
+		return fields, true
 	}
 	if !isMap(value) {
 		return nil, false
 	}
-	v := reflect.ValueOf(value)
-	m = make(map[string]any, v.Len())
-	for entry := v.MapRange(); entry.Next(); {
-		m[fmt.Sprint(entry.Key())] = entry.Value().Interface()
+	original := reflect.ValueOf(value)
+	fields = make(map[string]any, original.Len())
+	for key, element := range original.Seq2() {
+		fields[fmt.Sprint(key)] = element.Interface()
 	}
-	return m, len(m) == v.Len()
+	return fields, len(fields) == original.Len()
 }
 
-func isMap(value any) bool { return reflect.ValueOf(value).Kind() == reflect.Map }
+func isMap(value any) bool {
+	return reflect.ValueOf(value).Kind() == reflect.Map
+}
 
-// asString is false for a json.Number, which was written without quotes.
-func asString(value any) (string, bool) {
-	_, isNumber := value.(json.Number)
-	if v := reflect.ValueOf(value); v.Kind() == reflect.String && !isNumber {
-		return v.String(), true
+// asString does not accept a json.Number, which was written without quotes.
+func asString(value any) (text string, ok bool) {
+	_, isJSONNumber := value.(json.Number)
+	v := reflect.ValueOf(value)
+	if isJSONNumber || v.Kind() != reflect.String {
+		return "", false
 	}
-	return "", false
+	return v.String(), true
 }
 
 func isNumber(value any) bool {
-	_, ok := value.(json.Number)
+	_, isJSONNumber := value.(json.Number)
 	v := reflect.ValueOf(value)
-	return ok || v.CanInt() || v.CanUint() || v.CanFloat()
+	return isJSONNumber || v.CanInt() || v.CanUint() || v.CanFloat()
 }
 
 // wholeNumber returns the digits of a number that has no fraction.
 func wholeNumber(value any) (digits string, ok bool) {
-	if n, ok := value.(json.Number); ok {
-		if isDecimal(strings.TrimPrefix(string(n), "-")) {
-			return string(n), true
-		}
-		f, err := n.Float64()
-		if err != nil {
-			return "", false
-		}
-		value = f
-	}
-	const exact = 1 << 53 // a larger float may have lost digits
-	switch v := reflect.ValueOf(value); {
+	number, isJSONNumber := value.(json.Number)
+	v := reflect.ValueOf(value)
+	switch {
+	case isJSONNumber:
+		return wholeJSONNumber(number)
 	case v.CanInt():
 		return strconv.FormatInt(v.Int(), 10), true
 	case v.CanUint():
 		return strconv.FormatUint(v.Uint(), 10), true
-	case v.CanFloat() && v.Float() == math.Trunc(v.Float()) && math.Abs(v.Float()) < exact:
-		return strconv.FormatInt(int64(v.Float()), 10), true
+	case v.CanFloat():
+		return wholeFloat(v.Float())
 	}
 	return "", false
 }
 
+func wholeJSONNumber(number json.Number) (digits string, ok bool) {
+	if isDecimal(strings.TrimPrefix(number.String(), "-")) {
+		return number.String(), true
+	}
+	float, err := number.Float64()
+	if err != nil {
+		return "", false
+	}
+	return wholeFloat(float)
+}
+
+func wholeFloat(float float64) (digits string, ok bool) {
+	const firstInexact = 1 << 53 // a float of this size may have lost digits
+	if float != math.Trunc(float) || math.Abs(float) >= firstInexact {
+		return "", false
+	}
+	return strconv.FormatInt(int64(float), 10), true
+}
+
 // isDecimal refuses a leading zero, which Helm's templates read as octal.
 func isDecimal(text string) bool {
-	return text != "" && strings.Trim(text, "0123456789") == "" && (text == "0" || text[0] != '0')
+	onlyDigits := text != "" && strings.Trim(text, "0123456789") == ""
+	hasLeadingZero := len(text) > 1 && text[0] == '0'
+	return onlyDigits && !hasLeadingZero
 }
 
 // asBool also reads the strings that --set-string makes.
 func asBool(value any) (on, ok bool) {
-	if v := reflect.ValueOf(value); v.Kind() == reflect.Bool {
+	v := reflect.ValueOf(value)
+	if v.Kind() == reflect.Bool {
 		return v.Bool(), true
 	}
 	text, _ := asString(value)
-	on = strings.EqualFold(text, "true")
-	return on, on || strings.EqualFold(text, "false")
+	if strings.EqualFold(text, "true") {
+		return true, true
+	}
+	return false, strings.EqualFold(text, "false")
 }
 
-// shown is what an error may print: a scalar, but not a value of any size.
-func shown(value any) any {
+func isTrue(value any) bool {
+	on, _ := asBool(value)
+	return on
+}
+
+// isFalse reports whether a value is set to false. An absent value is not.
+func isFalse(value any) bool {
+	on, isBool := asBool(value)
+	return isBool && !on
+}
+
+// printable returns a short form of a value for an error. A map or a list may
+// have any size, so only its kind is given.
+func printable(value any) string {
 	switch reflect.ValueOf(value).Kind() {
 	case reflect.Map:
 		return "a map"
