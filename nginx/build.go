@@ -1,14 +1,10 @@
 package nginx
 
 import (
-	"maps"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/noclobber/noclobber/annotations"
 	"github.com/noclobber/noclobber/internal/fault"
-	"github.com/noclobber/noclobber/internal/ownership"
 	"github.com/noclobber/noclobber/internal/sizelimit"
 )
 
@@ -16,112 +12,92 @@ import (
 // paths, the class and the TLS list: another Service's path could unroute that
 // Service, and a default backend deletes an upstream.
 func Build(stable *Ingress, c Canary) (*Ingress, error) {
-	t, err := c.template()
+	t, keyFaults, canaryErr := newTemplate(c)
 	if stable == nil {
-		return nil, fault.Join(err, field.Required(field.NewPath("stable"), "pass an Ingress, not nil"))
+		return nil, fault.Join(keyFaults, canaryErr, field.Required(field.NewPath("stable"), "pass an Ingress, not nil"))
 	}
-	if err := in(stable, err, t.checkStable(stable)); err != nil {
+	err := inIngress(stable, keyFaults, canaryErr, t.checkStable(stable))
+	if err != nil {
 		return nil, err
 	}
 	return t.create(stable)
 }
 
-func in(ing *Ingress, errs ...error) error {
+// inIngress joins errs, and puts the name of the Ingress ahead of each.
+func inIngress(ing *Ingress, errs ...error) error {
 	return fault.In("Ingress", ing.Namespace, ing.Name, errs...)
 }
 
+// checkStable refuses an Ingress that cannot have a canary.
 func (t *template) checkStable(stable *Ingress) error {
-	errs := []error{sizelimit.Check(stable.Annotations)}
+	errs := []error{sizelimit.Check(stable.Annotations), t.checkStablePaths(stable)}
 	if t.prefix.isCanary(stable) {
-		errs = append(errs, fault.Invalid(fault.Annotation(t.prefix.key("canary")), "this Ingress is itself a canary; name the stable one"))
+		errs = append(errs, fault.Invalid(fault.Annotation(t.prefix.key(nameCanary)),
+			"this Ingress is itself a canary; name the stable one"))
 	}
-	if class, ok := t.keys[classKey]; ok && stable.Spec.IngressClassName != nil && *stable.Spec.IngressClassName != class {
-		errs = append(errs, field.Invalid(fault.Annotation(classKey), class, "it differs from spec.ingressClassName; remove it from the canary's annotations"))
-	}
-	switch b := stable.Spec.DefaultBackend; {
-	case t.hasStablePath(stable):
-	case b != nil && t.isStable(b):
-		errs = append(errs, fault.Invalid(field.NewPath("spec", "defaultBackend"),
-			"Service %q is only the default backend, which a canary cannot have; add a rule for it", t.StableService))
-	default:
-		errs = append(errs, fault.Invalid(field.NewPath("spec", "rules"),
-			"no path routes to the stable Service %q; correct the name, or add a path", t.StableService))
+	class, hasClass := t.keys[classKey]
+	if hasClass && !agreesWithClassName(stable, class) {
+		errs = append(errs, field.Invalid(fault.Annotation(classKey), class,
+			"it differs from spec.ingressClassName; remove it from the canary's annotations"))
 	}
 	return fault.Join(errs...)
 }
 
+func (t *template) checkStablePaths(stable *Ingress) error {
+	if t.hasStablePath(stable) {
+		return nil
+	}
+	defaultBackend := stable.Spec.DefaultBackend
+	if defaultBackend != nil && t.isStableBackend(*defaultBackend) {
+		return fault.Invalid(field.NewPath("spec", "defaultBackend"),
+			"Service %q is only the default backend, which a canary cannot have; add a rule for it", t.StableService)
+	}
+	return fault.Invalid(field.NewPath("spec", "rules"),
+		"no path routes to the stable Service %q; correct the name, or add a path", t.StableService)
+}
+
+// agreesWithClassName reports whether class can be the class annotation of a
+// canary of stable. The API server refuses a new Ingress whose annotation and
+// spec.ingressClassName differ.
+func agreesWithClassName(stable *Ingress, class string) bool {
+	return stable.Spec.IngressClassName == nil || *stable.Spec.IngressClassName == class
+}
+
+// create returns a canary that is not yet stored.
 func (t *template) create(stable *Ingress) (*Ingress, error) {
-	canary := &Ingress{ObjectMeta: metav1.ObjectMeta{Name: Name(t.Owner.Name, stable.Name), Namespace: stable.Namespace}}
+	canary := &Ingress{}
+	canary.Name = Name(t.Owner.Name, stable.Name)
+	canary.Namespace = stable.Namespace
 	if t.Owner.UID != "" {
 		canary.OwnerReferences = []metav1.OwnerReference{*t.Owner.DeepCopy()}
 	}
-	meta, _, err := t.metadata(stable, canary)
+	metadata, _, err := t.mergeMetadata(stable, canary)
 	if err != nil {
-		return nil, in(stable, err)
+		return nil, inIngress(stable, err)
 	}
-	canary.Annotations, canary.Labels, canary.Spec = meta.Annotations, meta.Labels, t.spec(stable)
+	canary.Annotations = metadata.Annotations
+	canary.Labels = metadata.Labels
+	canary.Spec = t.spec(stable)
 	return canary, nil
 }
 
-// update returns nil if live needs no write.
-func (t *template) update(stable, live *Ingress) (*Ingress, error) {
-	meta, changed, err := t.metadata(stable, live)
-	if err != nil || (!changed && t.specMatches(stable, live)) {
-		return nil, in(live, err)
-	}
-	canary := &Ingress{TypeMeta: live.TypeMeta, ObjectMeta: *live.ObjectMeta.DeepCopy(), Spec: t.spec(stable), Status: *live.Status.DeepCopy()}
-	canary.Annotations, canary.Labels = meta.Annotations, meta.Labels
-	return canary, nil
-}
-
-// wanted divides the canary's annotations into those that are always the
-// owner's and those that need a record.
-func (t *template) wanted(stable *Ingress) (owned, recorded map[string]string) {
-	owned, recorded = map[string]string{}, map[string]string{}
-	// The API server refuses a new Ingress whose two classes differ, and nginx prefers the field.
-	if class, ok := stable.Annotations[classKey]; ok && (stable.Spec.IngressClassName == nil || *stable.Spec.IngressClassName == class) {
-		owned[classKey] = class
-	}
-	if t.Inherit != nil {
-		for key, value := range stable.Annotations {
-			if !t.prefix.alwaysOwned(key) && t.prefix.name(key) != "stream-snippet" && annotations.Inheritable(key) && t.Inherit(key) {
-				recorded[key] = value
-			}
-		}
-	}
-	for key, value := range t.keys {
-		if t.prefix.alwaysOwned(key) {
-			owned[key] = value
-		} else {
-			recorded[key] = value
-		}
-	}
-	return owned, recorded
-}
-
-// metadata returns what the canary's should be, in maps of its own.
-func (t *template) metadata(stable, live *Ingress) (meta annotations.Metadata, changed bool, err error) {
-	owned, recorded := t.wanted(stable)
-	others, former := maps.Clone(live.Annotations), t.prefix.former(live)
-	maps.DeleteFunc(others, func(key, _ string) bool {
-		// argo-rollouts kept no record. Clearing its keys lets Merge record them
-		// as ours, where it would take them for a person's and keep them forever.
-		_, wanted := recorded[key]
-		return t.prefix.alwaysOwned(key) || former.alwaysOwned(key) || (wanted && t.prefix.name(key) != "" && !hasRecord(live))
-	})
-	meta, changed, err = annotations.Merge(
-		annotations.Metadata{Annotations: others, Labels: maps.Clone(live.Labels)},
-		annotations.Metadata{Annotations: recorded, Labels: t.Labels},
-		annotations.Options{Owner: t.Owner.Name, Force: true})
+// update returns an up-to-date copy of a stored canary. It returns the canary
+// itself if that needs no write.
+func (t *template) update(stable, canary *Ingress) (*Ingress, error) {
+	metadata, changed, err := t.mergeMetadata(stable, canary)
 	if err != nil {
-		return meta, false, err
+		return nil, inIngress(canary, err)
 	}
-	maps.Copy(owned, meta.Annotations)
-	meta.Annotations = owned
-	return meta, changed || !maps.Equal(owned, live.Annotations), sizelimit.Check(owned)
-}
-
-func hasRecord(ing *Ingress) bool {
-	_, ok := ing.Annotations[ownership.RecordKey]
-	return ok
+	if !changed && t.specMatches(stable, canary) {
+		return canary, nil
+	}
+	updated := &Ingress{
+		TypeMeta:   canary.TypeMeta,
+		ObjectMeta: *canary.ObjectMeta.DeepCopy(),
+		Spec:       t.spec(stable),
+		Status:     *canary.Status.DeepCopy(),
+	}
+	updated.Annotations = metadata.Annotations
+	updated.Labels = metadata.Labels
+	return updated, nil
 }

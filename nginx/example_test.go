@@ -2,42 +2,89 @@ package nginx_test
 
 import (
 	"fmt"
+	"log"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
 
 	"github.com/noclobber/noclobber/nginx"
 )
 
 func ExampleBuild() {
-	canary, err := nginx.Build(stable("shop"), nginx.Canary{
-		Owner:         owner,
+	var stable nginx.Ingress
+	err := yaml.Unmarshal([]byte(`
+metadata: {name: shop}
+spec:
+  rules:
+  - http:
+      paths:
+      - {path: /, pathType: Prefix, backend: {service: {name: shop-stable, port: {number: 80}}}}
+`), &stable)
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	canary, err := nginx.Build(&stable, nginx.Canary{
+		Owner:         metav1.OwnerReference{Name: "web"},
 		StableService: "shop-stable",
 		CanaryService: "shop-next",
 		Weight:        10,
 		Annotations:   map[string]string{"canary-by-header": "X-Preview", "metrics.example.org/probe": "on"},
 	})
-	fmt.Println(canary.Name, err)
-	fmt.Println(canary.Annotations["nginx.ingress.kubernetes.io/canary-by-header"], canary.Annotations["metrics.example.org/probe"])
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(canary.Name)
+	fmt.Println(canary.Annotations["nginx.ingress.kubernetes.io/canary-by-header"])
+	fmt.Println(canary.Annotations["metrics.example.org/probe"])
 	// Output:
-	// web-shop-canary <nil>
-	// X-Preview on
+	// web-shop-canary
+	// X-Preview
+	// on
 }
 
 func ExamplePlan() {
-	live := []*nginx.Ingress{stable("public"), stable("internal")}
+	var live []*nginx.Ingress
+	err := yaml.Unmarshal([]byte(`
+- metadata: {name: public}
+  spec:
+    rules:
+    - http:
+        paths:
+        - {path: /, pathType: Prefix, backend: {service: {name: shop-stable, port: {number: 80}}}}
+- metadata:
+    name: web-retired-canary
+    annotations: {nginx.ingress.kubernetes.io/canary: "true"}
+    ownerReferences: [{apiVersion: argoproj.io/v1alpha1, kind: Rollout, name: web, uid: uid-1}]
+`), &live)
+	if err != nil {
+		log.Fatal(err)
+	}
 
-	c := nginx.Canary{Owner: owner, StableService: "shop-stable", CanaryService: "shop-next", Weight: 10}
-	changes, err := nginx.Plan([]string{"public", "internal"}, live, c)
-
-	fmt.Println(names(changes.Create), err)
-	changes, err = nginx.Plan([]string{"public"}, append(live, changes.Create...), c)
-	fmt.Println(names(changes.Update), names(changes.Delete), err)
+	rollout := metav1.OwnerReference{APIVersion: "argoproj.io/v1alpha1", Kind: "Rollout", Name: "web", UID: "uid-1"}
+	c := nginx.Canary{Owner: rollout, StableService: "shop-stable", CanaryService: "shop-next", Weight: 10}
+	changes, err := nginx.Plan([]string{"public"}, live, c)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("create", changes.Create[0].Name)
+	fmt.Println("delete", changes.Delete[0].Name)
 	// Output:
-	// [web-public-canary web-internal-canary] <nil>
-	// [] [web-internal-canary] <nil>
+	// create web-public-canary
+	// delete web-retired-canary
 }
 
 func ExampleSetWeight() {
-	canary, _ := nginx.Build(stable("shop"), canaryAt(50))
-	aborted, changed, err := nginx.SetWeight(canary, "", 0)
-	fmt.Println(aborted.Annotations["nginx.ingress.kubernetes.io/canary-weight"], changed, err)
-	// Output: 0 true <nil>
+	canary := &nginx.Ingress{}
+	canary.Annotations = map[string]string{
+		"nginx.ingress.kubernetes.io/canary":        "true",
+		"nginx.ingress.kubernetes.io/canary-weight": "50",
+	}
+
+	updated, changed, err := nginx.SetWeight(canary, "", 0)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(updated.Annotations["nginx.ingress.kubernetes.io/canary-weight"], changed)
+	// Output: 0 true
 }

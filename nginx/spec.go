@@ -4,73 +4,99 @@ import (
 	"slices"
 
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/utils/ptr"
 )
 
 type httpPath = networkingv1.HTTPIngressPath
 
-func (t *template) isStable(b *networkingv1.IngressBackend) bool {
-	return b.Service != nil && b.Service.Name == t.StableService
+func (t *template) isStableBackend(backend networkingv1.IngressBackend) bool {
+	return backend.Service != nil && backend.Service.Name == t.StableService
 }
 
-func (t *template) inCanary(rule networkingv1.IngressRule) bool {
-	return rule.HTTP != nil && slices.ContainsFunc(rule.HTTP.Paths, func(p httpPath) bool { return t.isStable(&p.Backend) })
+func (t *template) isStablePath(path httpPath) bool {
+	return t.isStableBackend(path.Backend)
+}
+
+func (t *template) isStableRule(rule networkingv1.IngressRule) bool {
+	return rule.HTTP != nil && slices.ContainsFunc(rule.HTTP.Paths, t.isStablePath)
 }
 
 func (t *template) hasStablePath(stable *Ingress) bool {
-	return slices.ContainsFunc(stable.Spec.Rules, t.inCanary)
+	return slices.ContainsFunc(stable.Spec.Rules, t.isStableRule)
 }
 
+// spec returns the spec of a canary of stable.
 func (t *template) spec(stable *Ingress) networkingv1.IngressSpec {
 	spec := *stable.Spec.DeepCopy()
 	spec.DefaultBackend = nil
-	spec.Rules = slices.DeleteFunc(spec.Rules, func(rule networkingv1.IngressRule) bool { return !t.inCanary(rule) })
+	spec.Rules = slices.DeleteFunc(spec.Rules, func(rule networkingv1.IngressRule) bool {
+		return !t.isStableRule(rule)
+	})
 	for _, rule := range spec.Rules {
-		rule.HTTP.Paths = slices.DeleteFunc(rule.HTTP.Paths, func(p httpPath) bool { return !t.isStable(&p.Backend) })
-		for _, p := range rule.HTTP.Paths {
-			p.Backend.Service.Name = t.CanaryService
+		rule.HTTP.Paths = slices.DeleteFunc(rule.HTTP.Paths, func(path httpPath) bool {
+			return !t.isStablePath(path)
+		})
+		for _, path := range rule.HTTP.Paths {
+			path.Backend.Service.Name = t.CanaryService
 		}
 	}
 	return spec
 }
 
-// specMatches reports whether the canary's spec equals t.spec(stable), without
-// building that: most reconciles change nothing.
+// specMatches reports whether the canary's spec equals t.spec(stable). It does
+// not build that spec, because most reconciles change nothing and should copy
+// nothing. TestEveryFieldOfTheSpecIsCompared fails if it overlooks a field.
 func (t *template) specMatches(stable, canary *Ingress) bool {
-	sameTLS := func(a, b networkingv1.IngressTLS) bool {
-		return a.SecretName == b.SecretName && slices.Equal(a.Hosts, b.Hosts)
-	}
-	if canary.Spec.DefaultBackend != nil || !samePointee(stable.Spec.IngressClassName, canary.Spec.IngressClassName) ||
-		!slices.EqualFunc(stable.Spec.TLS, canary.Spec.TLS, sameTLS) {
-		return false
-	}
-	rest := canary.Spec.Rules
-	for _, rule := range stable.Spec.Rules {
-		if !t.inCanary(rule) {
-			continue
-		}
-		if len(rest) == 0 || rest[0].Host != rule.Host || rest[0].HTTP == nil || !t.pathsMatch(rule.HTTP.Paths, rest[0].HTTP.Paths) {
-			return false
-		}
-		rest = rest[1:]
-	}
-	return len(rest) == 0
+	return canary.Spec.DefaultBackend == nil &&
+		ptr.Equal(stable.Spec.IngressClassName, canary.Spec.IngressClassName) &&
+		slices.EqualFunc(stable.Spec.TLS, canary.Spec.TLS, sameTLS) &&
+		t.rulesMatch(stable.Spec.Rules, canary.Spec.Rules)
 }
 
-func (t *template) pathsMatch(stable, canary []httpPath) bool {
-	for _, p := range stable {
-		if !t.isStable(&p.Backend) {
-			continue
-		}
-		want := networkingv1.IngressServiceBackend{Name: t.CanaryService, Port: p.Backend.Service.Port}
-		if len(canary) == 0 || canary[0].Path != p.Path || !samePointee(canary[0].PathType, p.PathType) ||
-			!samePointee(canary[0].Backend.Service, &want) {
-			return false
-		}
-		canary = canary[1:]
-	}
-	return len(canary) == 0
+func sameTLS(a, b networkingv1.IngressTLS) bool {
+	return a.SecretName == b.SecretName && slices.Equal(a.Hosts, b.Hosts)
 }
 
-func samePointee[T comparable](a, b *T) bool {
-	return a == b || (a != nil && b != nil && *a == *b)
+func (t *template) rulesMatch(stableRules, canaryRules []networkingv1.IngressRule) bool {
+	matched := 0
+	for _, stableRule := range stableRules {
+		if !t.isStableRule(stableRule) {
+			continue
+		}
+		if matched == len(canaryRules) {
+			return false
+		}
+		canaryRule := canaryRules[matched]
+		if canaryRule.Host != stableRule.Host || canaryRule.HTTP == nil {
+			return false
+		}
+		if !t.pathsMatch(stableRule.HTTP.Paths, canaryRule.HTTP.Paths) {
+			return false
+		}
+		matched++
+	}
+	return matched == len(canaryRules)
+}
+
+func (t *template) pathsMatch(stablePaths, canaryPaths []httpPath) bool {
+	matched := 0
+	for _, stablePath := range stablePaths {
+		if !t.isStablePath(stablePath) {
+			continue
+		}
+		if matched == len(canaryPaths) || !t.pathMatches(stablePath, canaryPaths[matched]) {
+			return false
+		}
+		matched++
+	}
+	return matched == len(canaryPaths)
+}
+
+// pathMatches does not compare Backend.Resource, since the API server refuses
+// a backend that has both a resource and a Service.
+func (t *template) pathMatches(stable, canary httpPath) bool {
+	wanted := networkingv1.IngressServiceBackend{Name: t.CanaryService, Port: stable.Backend.Service.Port}
+	return canary.Path == stable.Path &&
+		ptr.Equal(canary.PathType, stable.PathType) &&
+		ptr.Equal(canary.Backend.Service, &wanted)
 }

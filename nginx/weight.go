@@ -9,30 +9,57 @@ import (
 	"github.com/noclobber/noclobber/internal/sizelimit"
 )
 
+// defaultTotal is the weight that means all traffic, unless a canary has a greater total.
+const defaultTotal = 100
+
 // SetWeight changes a canary's weight alone, and needs no stable Ingress. An
-// empty prefix is the default. Header and cookie rules go on matching at any
-// weight. It does not check who owns the canary.
+// empty prefix stands for the default one. Header and cookie rules go on
+// matching at any weight. SetWeight does not check who owns the canary.
 func SetWeight(canary *Ingress, prefix string, weight int32) (updated *Ingress, changed bool, err error) {
 	if canary == nil {
 		return nil, false, fault.Join(field.Required(field.NewPath("canary"), "pass an Ingress, not nil"))
 	}
-	p := prefixOf(prefix)
-	if !p.isCanary(canary) {
-		err = fault.Invalid(fault.Annotation(p.key("canary")), `it is not "true", so this Ingress is not a canary; check the name and the prefix`)
+	keys := prefixOf(prefix)
+	errs := []error{checkWeight(weight, keys.number(canary, nameTotal))}
+	if !keys.isCanary(canary) {
+		errs = append(errs, fault.Invalid(fault.Annotation(keys.key(nameCanary)),
+			`it is not "true", so this Ingress is not a canary; check the name and the prefix`))
 	}
-	total, _ := strconv.Atoi(canary.Annotations[p.key("canary-weight-total")]) // nginx also takes a bad total for 100
-	if err := in(canary, err, checkWeight(weight, total)); err != nil {
+	err = inIngress(canary, errs...)
+	if err != nil {
 		return nil, false, err
 	}
 
-	key, value := p.key("canary-weight"), strconv.Itoa(int(weight))
-	if canary.Annotations[key] == value {
+	value := strconv.Itoa(int(weight))
+	if canary.Annotations[keys.key(nameWeight)] == value {
 		return canary, false, nil
 	}
 	updated = canary.DeepCopy()
-	updated.Annotations[key] = value
-	if err := sizelimit.Check(updated.Annotations); err != nil {
-		return nil, false, in(canary, err)
+	updated.Annotations[keys.key(nameWeight)] = value
+	err = sizelimit.Check(updated.Annotations)
+	if err != nil {
+		return nil, false, inIngress(canary, err)
 	}
 	return updated, true, nil
+}
+
+func checkWeight(weight int32, total int) error {
+	total = max(total, defaultTotal)
+	if weight < 0 || int(weight) > total {
+		return field.Invalid(field.NewPath("weight"), weight, "use a weight from 0 to the total, "+strconv.Itoa(total))
+	}
+	return nil
+}
+
+// number reads an annotation as nginx does: a value that is missing or is not an integer is 0.
+func (p keyPrefix) number(ing *Ingress, name string) int {
+	value, exists := ing.Annotations[p.key(name)]
+	if !exists {
+		return 0
+	}
+	number, err := strconv.Atoi(value)
+	if err != nil {
+		return 0
+	}
+	return number
 }
