@@ -12,7 +12,8 @@ import (
 // paths, the class and the TLS list: another Service's path could unroute that
 // Service, and a default backend deletes an upstream.
 func Build(stable *Ingress, c Canary) (*Ingress, error) {
-	t, keyFaults, canaryErr := newTemplate(c)
+	t, canaryErr := newTemplate(c)
+	keyFaults := t.keyFaults()
 	if stable == nil {
 		return nil, fault.Join(keyFaults, canaryErr, field.Required(field.NewPath("stable"), "pass an Ingress, not nil"))
 	}

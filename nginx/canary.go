@@ -26,7 +26,7 @@ type Canary struct {
 	// Weight is the canary's share of WeightTotal. A WeightTotal of 0 stands for
 	// nginx's default of 100, and is not written. Any other total is at least 100.
 	Weight, WeightTotal int32
-	// Prefix is the annotation prefix. The default is nginx.ingress.kubernetes.io.
+	// Prefix is the annotation prefix. The default is [DefaultPrefix].
 	Prefix string
 	// Annotations get Prefix if their key has no slash. Other keys stay as they are.
 	Annotations map[string]string
@@ -65,7 +65,8 @@ func (c Canary) validateServices() error {
 		errs = append(errs, field.Required(field.NewPath("stableService"),
 			"name the Service that the stable Ingress routes to"))
 	}
-	reasons := validation.IsDNS1035Label(c.CanaryService)
+	// From Kubernetes 1.36 on, the name of a Service may begin with a digit.
+	reasons := validation.IsDNS1123Label(c.CanaryService)
 	if len(reasons) > 0 {
 		errs = append(errs, field.Invalid(field.NewPath("canaryService"), c.CanaryService,
 			"name a Service: "+strings.Join(reasons, "; ")))

@@ -1,8 +1,10 @@
-// Package nginx builds the canary Ingresses of ingress-nginx.
+// Package nginx moves traffic with the canary Ingresses of ingress-nginx.
 //
-// A rollout controller calls [Plan] on each reconcile and makes the writes that
-// it lists. [Build] makes one canary from one stable Ingress, and [SetWeight]
-// takes traffic back when the stable Ingress is gone or broken.
+// A rollout controller holds a [Router], calls it on each reconcile and makes
+// the writes that it lists. [Check] finds the canaries that nginx would ignore,
+// and the traffic that it would send to the wrong place.
 //
-// The package does not render or check nginx's configuration.
+// [Build], [Plan] and [SetWeight] are for a caller with a policy of its own.
+//
+// The package does not render nginx's configuration.
 package nginx

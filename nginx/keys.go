@@ -5,12 +5,18 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/noclobber/noclobber/internal/ownership"
 )
 
 const (
-	defaultPrefix = "nginx.ingress.kubernetes.io"
-	classKey      = "kubernetes.io/ingress.class"
+	// DefaultPrefix is the annotation prefix that an empty one stands for.
+	DefaultPrefix = "nginx.ingress.kubernetes.io"
+	// RecordKey is the annotation that lists the keys and labels that an owner set on its canary.
+	RecordKey = ownership.RecordKey
 )
+
+const classKey = "kubernetes.io/ingress.class"
 
 // These are the names of nginx's canary keys, without the prefix.
 const (
@@ -23,12 +29,15 @@ const (
 	nameCookie        = "canary-by-cookie"
 )
 
+// ruleNames are the keys that send requests to a canary at any weight.
+var ruleNames = []string{nameHeader, nameHeaderValue, nameHeaderPattern, nameCookie}
+
 // keyPrefix is the annotation prefix with its slash.
 type keyPrefix string
 
 func prefixOf(prefix string) keyPrefix {
 	if prefix == "" {
-		return defaultPrefix + "/"
+		return DefaultPrefix + "/"
 	}
 	return keyPrefix(strings.TrimSuffix(prefix, "/") + "/")
 }
@@ -62,7 +71,8 @@ func (p keyPrefix) isCanary(ing *Ingress) bool {
 // usedBy returns the prefix that a canary was made under. That is p, unless the
 // owner has changed its prefix since.
 func (p keyPrefix) usedBy(canary *Ingress) keyPrefix {
-	if p.isCanary(canary) {
+	_, hasWeight := canary.Annotations[p.key(nameWeight)]
+	if hasWeight && p.isCanary(canary) {
 		return p
 	}
 	for _, key := range slices.Sorted(maps.Keys(canary.Annotations)) {

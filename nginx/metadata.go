@@ -4,7 +4,6 @@ import (
 	"maps"
 
 	"github.com/noclobber/noclobber/annotations"
-	"github.com/noclobber/noclobber/internal/ownership"
 	"github.com/noclobber/noclobber/internal/sizelimit"
 )
 
@@ -71,7 +70,7 @@ func (t *template) inherits(key string) bool {
 // owner's although the record does not list them.
 func (t *template) annotationsToMerge(canary *Ingress, recorded map[string]string) map[string]string {
 	formerPrefix := t.prefix.usedBy(canary)
-	_, hasRecord := canary.Annotations[ownership.RecordKey]
+	_, hasRecord := canary.Annotations[RecordKey]
 
 	rest := maps.Clone(canary.Annotations)
 	for key := range rest {
@@ -79,9 +78,17 @@ func (t *template) annotationsToMerge(canary *Ingress, recorded map[string]strin
 		// person's and keep them forever, so they are removed for Merge to add again.
 		_, isWanted := recorded[key]
 		isFromArgo := !hasRecord && isWanted && t.prefix.name(key) != ""
-		if isFromArgo || t.prefix.isAlwaysOwned(key) || formerPrefix.isAlwaysOwned(key) {
+		if isFromArgo || t.prefix.isAlwaysOwned(key) || t.dropsFormerKey(formerPrefix, key) {
 			delete(rest, key)
 		}
 	}
 	return rest
+}
+
+// dropsFormerKey reports whether key is a canary key that goes because the owner has changed its prefix.
+func (t *template) dropsFormerKey(formerPrefix keyPrefix, key string) bool {
+	if t.keepsFormerFlag && formerPrefix.name(key) == nameCanary {
+		return false
+	}
+	return formerPrefix.isCanaryKey(key)
 }

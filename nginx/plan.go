@@ -7,22 +7,21 @@ import (
 	"github.com/noclobber/noclobber/internal/owner"
 )
 
-// Changes are the writes that bring an owner's canaries up to date. Create and
-// Update are in the order of the stable Ingresses, and Delete is sorted by name.
-type Changes struct{ Create, Update, Delete []*Ingress }
-
 // Plan compares the owner's canaries with what [Build] gives. stables are the
 // names of the stable Ingresses, and live are the Ingresses of their namespace.
 // An update keeps other people's labels and annotations. A canary that
 // argo-rollouts made is adopted under the name it has.
 //
+// Create and Update are in the order of stables, and Delete is sorted by name.
 // Delete lists the owner's canaries of stables that are no longer named. Delete
 // them: even at weight 0, an older canary overrides a newer one. With no
 // stables, Plan needs only c.Owner and lists all of the owner's canaries.
 //
 // Errors come beside the changes of the other stables. A stable that is missing
 // or broken is an error, and its canary stays as it is; see [SetWeight]. A canary
-// name that someone else holds is annotations.ErrNotOwned.
+// name that someone else holds is annotations.ErrNotOwned. Plan gives no findings.
+//
+// A rollout controller should use a [Router], which can also abort on broken objects.
 func Plan(stables []string, live []*Ingress, c Canary) (Changes, error) {
 	err := c.requireUID()
 	if err != nil {
@@ -40,8 +39,8 @@ func Plan(stables []string, live []*Ingress, c Canary) (Changes, error) {
 		return changes, nil
 	}
 
-	t, keyFaults, canaryErr := newTemplate(c)
-	err = fault.In("canary of", inv.namespace, c.Owner.Name, keyFaults, canaryErr)
+	t, canaryErr := newTemplate(c)
+	err = fault.In("canary of", inv.namespace, c.Owner.Name, canaryErr, t.keyFaults())
 	if err != nil {
 		return changes, fault.Join(pairErr, err)
 	}

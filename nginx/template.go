@@ -17,12 +17,19 @@ type template struct {
 	prefix keyPrefix
 	// keys are Annotations and Verbatim together, and the keys that set the weight.
 	keys map[string]string
+	// strayKeys are the user's annotations that contradict Weight and
+	// WeightTotal. They are not in keys.
+	strayKeys map[string]string
+	// keepsFormerFlag leaves <prefix>/canary in place on a canary that was made
+	// under another prefix, so that a proxy which still reads that prefix does
+	// not take the canary for an ordinary Ingress.
+	keepsFormerFlag bool
 }
 
 // newTemplate returns the template of c, and the faults that make c invalid.
-// keyFaults are the canary keys that nginx would not read as their author meant.
-func newTemplate(c Canary) (t *template, keyFaults, err error) {
-	t = &template{Canary: c, prefix: prefixOf(c.Prefix)}
+// It does not refuse doubtful canary keys; see [template.keyFaults].
+func newTemplate(c Canary) (*template, error) {
+	t := &template{Canary: c, prefix: prefixOf(c.Prefix)}
 
 	var prefixErr error
 	if c.Prefix != "" || len(c.Annotations) > 0 {
@@ -32,28 +39,27 @@ func newTemplate(c Canary) (t *template, keyFaults, err error) {
 		t.keys = map[string]string{}
 	}
 	maps.Copy(t.keys, c.Verbatim)
-	keyFaults = t.checkCanaryKeys()
+	t.takeOutStrayKeys()
 
 	t.keys[t.prefix.key(nameCanary)] = "true"
 	t.keys[t.prefix.key(nameWeight)] = strconv.Itoa(int(c.Weight))
 	if c.WeightTotal != 0 {
 		t.keys[t.prefix.key(nameTotal)] = strconv.Itoa(int(c.WeightTotal))
 	}
-	return t, keyFaults, fault.Join(prefixErr, annotations.Validate(c.Verbatim), c.validate())
+	return t, fault.Join(prefixErr, annotations.Validate(c.Verbatim), c.validate())
 }
 
-// checkCanaryKeys checks the canary keys that the user gave.
-func (t *template) checkCanaryKeys() error {
-	var errs []error
+func (t *template) takeOutStrayKeys() {
 	for key, value := range t.keys {
-		name := t.prefix.name(key)
-		if t.contradictsWeight(name, value) {
-			errs = append(errs, field.Invalid(fault.Annotation(key), value,
-				"this key comes from Weight and WeightTotal; set those and remove it"))
+		if !t.contradictsWeight(t.prefix.name(key), value) {
+			continue
 		}
-		errs = append(errs, checkKeyCase(key, name), checkRuleValue(key, name, value))
+		if t.strayKeys == nil {
+			t.strayKeys = map[string]string{}
+		}
+		t.strayKeys[key] = value
+		delete(t.keys, key)
 	}
-	return fault.Join(errs...)
 }
 
 // contradictsWeight reports whether the user gave another value to a key that
@@ -69,4 +75,22 @@ func (t *template) contradictsWeight(name, value string) bool {
 	default:
 		return false
 	}
+}
+
+// keyFaults returns the user's canary keys that would not work as their author
+// meant. Build and Plan refuse them, and a Router only reports them.
+func (t *template) keyFaults() error {
+	var errs []error
+	for key, value := range t.strayKeys {
+		errs = append(errs, field.Invalid(fault.Annotation(key), value,
+			"this key comes from Weight and WeightTotal; set those and remove it"))
+	}
+	for key, value := range t.keys {
+		name := t.prefix.name(key)
+		err := cmp.Or(checkKeyCase(key, name), checkRuleValue(key, name, value))
+		if err != nil {
+			errs = append(errs, err)
+		}
+	}
+	return fault.Join(errs...)
 }

@@ -13,6 +13,7 @@ import (
 const (
 	plainSymbols   = " -._~/:"
 	patternSymbols = `-._~/:^$[](){}*+?|&=\`
+	hashBySymbols  = " -_${}"
 )
 
 // checkKeyCase refuses a canary key with capitals. name is the key without its prefix.
@@ -35,6 +36,10 @@ func checkRuleValue(key, name, value string) error {
 		symbols = patternSymbols
 	default:
 		return nil
+	}
+	if value != "" && strings.TrimSpace(value) == "" {
+		return field.Invalid(fault.Annotation(key), value,
+			"nginx silently blanks a value of only spaces; write a value, or remove the key")
 	}
 	char, found := firstForbidden(value, symbols)
 	if found {

@@ -20,7 +20,7 @@ func SetWeight(canary *Ingress, prefix string, weight int32) (updated *Ingress, 
 		return nil, false, fault.Join(field.Required(field.NewPath("canary"), "pass an Ingress, not nil"))
 	}
 	keys := prefixOf(prefix)
-	errs := []error{checkWeight(weight, keys.number(canary, nameTotal))}
+	errs := []error{checkWeight(weight, keys.policyOf(canary).total)}
 	if !keys.isCanary(canary) {
 		errs = append(errs, fault.Invalid(fault.Annotation(keys.key(nameCanary)),
 			`it is not "true", so this Ingress is not a canary; check the name and the prefix`))
@@ -49,17 +49,4 @@ func checkWeight(weight int32, total int) error {
 		return field.Invalid(field.NewPath("weight"), weight, "use a weight from 0 to the total, "+strconv.Itoa(total))
 	}
 	return nil
-}
-
-// number reads an annotation as nginx does: a value that is missing or is not an integer is 0.
-func (p keyPrefix) number(ing *Ingress, name string) int {
-	value, exists := ing.Annotations[p.key(name)]
-	if !exists {
-		return 0
-	}
-	number, err := strconv.Atoi(value)
-	if err != nil {
-		return 0
-	}
-	return number
 }

@@ -1,0 +1,213 @@
+package nginx
+
+import (
+	"maps"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/noclobber/noclobber/annotations"
+	"github.com/noclobber/noclobber/internal/fault"
+	"github.com/noclobber/noclobber/internal/sizelimit"
+)
+
+// setWeight decides the outcome of every canary that the call names or the owner holds.
+func (c *call) setWeight() {
+	object := c.ownerObject()
+	c.report.Fail(object, c.identityErr, c.pairErr)
+	c.failOrReport(CodeInvalidCanary, object, c.canaryErr)
+	for key, value := range c.strayKeys {
+		c.addErrors(CodeIgnoredAnnotation, object, field.Invalid(fault.Annotation(key), value,
+			"the rollout's weight and total decide this key, so the annotation is left out; remove it"))
+	}
+
+	isPaired := map[string]bool{}
+	for _, p := range c.pairs {
+		isPaired[p.canary] = true
+		c.setPair(p)
+	}
+	mayCleanUp := c.stables.MayCleanUp() && c.canBuild()
+	for _, canary := range c.held {
+		if isPaired[canary.Name] {
+			continue
+		}
+		isNamedAsStable := c.inventory.isNeeded[canary.Name]
+		if mayCleanUp && !isNamedAsStable {
+			c.remove(canary)
+		} else {
+			c.followRetreat(canary)
+		}
+	}
+}
+
+// setPair decides the outcome of one stable Ingress's canary.
+func (c *call) setPair(p pair) {
+	stable := c.inventory.byName[p.stable]
+	stableObject := fault.Object("Ingress", c.namespace, p.stable)
+	if stable == nil {
+		c.report.Fail(stableObject, missingStable(p))
+	}
+	canary := c.inventory.byName[p.canary]
+	if canary != nil && !c.owns(canary) {
+		c.report.Fail(objectName(canary), c.nameTaken(p))
+		if c.hasLostItsOwner(canary) {
+			c.followRetreat(canary)
+		}
+		return
+	}
+	if stable == nil || !c.canBuild() {
+		// nginx applies the oldest canary's keys to all that share its Service,
+		// so a canary without a stable Ingress needs the keys of its siblings.
+		if canary != nil {
+			c.keep(canary, c.withWantedKeys(canary))
+		}
+		return
+	}
+
+	switch {
+	case canary == nil:
+		c.createFor(stable)
+	case c.hasStablePath(stable):
+		c.updateFor(stable, canary)
+	default:
+		// The canary's paths would split another Service, or make nginx drop its siblings' upstream.
+		c.report.Fail(stableObject, c.checkStable(stable))
+		c.remove(canary)
+	}
+}
+
+// hasLostItsOwner reports whether an Ingress with the name of the owner's
+// canary is that canary, although someone removed its owner reference.
+func (c *call) hasLostItsOwner(ing *Ingress) bool {
+	return len(ing.OwnerReferences) == 0 && looksLikeCanary(ing) && routesTo(ing, c.CanaryService)
+}
+
+func (c *call) createFor(stable *Ingress) {
+	err := c.checkStable(stable)
+	if err != nil {
+		c.report.Fail(objectName(stable), err)
+		return
+	}
+	canary, err := c.create(stable)
+	if err != nil {
+		c.report.Fail(objectName(stable), err)
+		return
+	}
+	c.outcomes = append(c.outcomes, outcome{after: canary})
+}
+
+func (c *call) updateFor(stable, canary *Ingress) {
+	stableErr := c.checkStable(stable)
+	updated, canaryErr := c.update(stable, canary)
+	if stableErr == nil && canaryErr == nil {
+		c.keep(canary, updated)
+		return
+	}
+	c.failOrReport(CodeStaleCanary, objectName(stable), stableErr)
+	c.failOrReport(CodeStaleCanary, objectName(canary), canaryErr)
+
+	// The canary keys and the spec are the owner's whatever the record says.
+	updated = c.withWantedKeys(canary)
+	if !c.specMatches(stable, updated) {
+		updated = updated.DeepCopy()
+		updated.Spec = c.spec(stable)
+	}
+	c.keep(canary, updated)
+}
+
+func (c *call) keep(before, after *Ingress) {
+	c.outcomes = append(c.outcomes, outcome{before: before, after: after})
+}
+
+// followRetreat gives the wanted keys to a canary that the call does not
+// manage, unless that would raise its weight.
+func (c *call) followRetreat(canary *Ingress) {
+	if c.isRetreat() && !c.wanted.outweighs(c.presentPolicy(canary)) {
+		c.keep(canary, c.withWantedKeys(canary))
+	} else {
+		c.keep(canary, canary)
+	}
+}
+
+// remove deletes a canary. nginx uses an Ingress until it is gone, so one that
+// outlives its deletion also gets the keys of its siblings.
+func (c *call) remove(canary *Ingress) {
+	result := outcome{before: canary, deleted: true}
+	if outlivesDeletion(canary) {
+		result.after = c.withWantedKeys(canary)
+		if c.wanted.sendsRequests() {
+			c.report.NotApplied(objectName(canary), fault.Invalid(field.NewPath("metadata", "finalizers"),
+				"this canary is deleted, but it takes traffic until its finalizers are removed"))
+		}
+	}
+	c.outcomes = append(c.outcomes, result)
+}
+
+func outlivesDeletion(ing *Ingress) bool {
+	return len(ing.Finalizers) > 0 || ing.DeletionTimestamp != nil
+}
+
+// withWantedKeys returns the canary with the wanted weight and rules, and no
+// other change. It needs no stable Ingress, no record and no valid Canary, so a
+// retreat can always fall back on it. It returns the canary itself if that needs no write.
+func (c *call) withWantedKeys(canary *Ingress) *Ingress {
+	// Rules are the only keys that can be large, so they are left out if there is no room.
+	room := max(sizelimit.MaxBytes, sizelimit.Size(canary.Annotations))
+	wanted := c.replaceCanaryKeys(canary, ruleNames)
+	if sizelimit.Size(wanted) > room {
+		c.report.NotApplied(objectName(canary), sizelimit.Check(wanted))
+		wanted = c.replaceCanaryKeys(canary, nil)
+	}
+	if sizelimit.Size(wanted) > room {
+		wanted = c.withoutTraffic(canary)
+	}
+	if maps.Equal(wanted, canary.Annotations) {
+		return canary
+	}
+	updated := canary.DeepCopy()
+	updated.Annotations = wanted
+	return updated
+}
+
+// replaceCanaryKeys returns the canary's annotations with the wanted weight,
+// and with those of the wanted rules that are in rules.
+func (c *call) replaceCanaryKeys(canary *Ingress, rules []string) map[string]string {
+	prefix := c.prefix
+	if annotations.Validate(map[string]string{prefix.key(nameHeaderPattern): ""}) != nil {
+		prefix = prefixOf(DefaultPrefix).usedBy(canary)
+	}
+	formerPrefix := prefix.usedBy(canary)
+
+	result := map[string]string{}
+	for key, value := range canary.Annotations {
+		if !prefix.isCanaryKey(key) && !c.dropsFormerKey(formerPrefix, key) {
+			result[key] = value
+		}
+	}
+	result[prefix.key(nameCanary)] = "true"
+	result[prefix.key(nameWeight)] = strconv.Itoa(c.wanted.weight)
+	if c.WeightTotal >= defaultTotal {
+		result[prefix.key(nameTotal)] = strconv.Itoa(c.wanted.total)
+	}
+	for _, name := range rules {
+		value, isWanted := c.keys[c.prefix.key(name)]
+		if isWanted {
+			result[prefix.key(name)] = value
+		}
+	}
+	return result
+}
+
+// withoutTraffic returns the annotations of a canary that has no room for one
+// more byte, without the keys that send it requests.
+func (c *call) withoutTraffic(canary *Ingress) map[string]string {
+	prefix := c.prefix.usedBy(canary)
+	result := maps.Clone(canary.Annotations)
+	for _, name := range ruleNames {
+		delete(result, prefix.key(name))
+	}
+	if prefix.policyOf(canary).weight > 0 {
+		result[prefix.key(nameWeight)] = "0"
+	}
+	return result
+}

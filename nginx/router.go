@@ -1,0 +1,92 @@
+package nginx
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/noclobber/noclobber/internal/routing"
+)
+
+// Router is one rollout's hold on the canaries of a namespace. The caller lists
+// the namespace's Ingresses afresh for each call, makes the writes and shows the
+// findings. Use one Router for an owner.
+//
+// A call that adds traffic is a raise: it succeeds on every stable Ingress, or
+// returns an error and no change. A call that takes traffic back is a retreat:
+// it makes every write that it can, and each fault becomes a finding.
+type Router struct {
+	// Stables are the names of the stable Ingresses. A name given twice counts once.
+	Stables []string
+	// Canary describes the canaries. Its Weight is ignored.
+	Canary Canary
+	// Services are all of the namespace's, for findings. They may be nil.
+	Services []*corev1.Service
+}
+
+// Changes are the writes that bring an owner's canaries up to date.
+//
+// Make the updates first, then the deletions and then the creations. A Router
+// both updates and deletes a canary that has a finalizer, since nginx goes on
+// using it until it is gone.
+type Changes struct {
+	Create, Update, Delete []*Ingress
+	// Findings are sorted. They include those of [Check] for the stable
+	// Ingresses and the owner's canaries, as they are after the writes.
+	Findings []Finding
+}
+
+// SetWeight gives each stable Ingress an up-to-date canary with this weight.
+//
+// It is a retreat, and returns no error, if the weight is 0 or if no canary's
+// share of the traffic would rise. A weight that gives the canary all traffic is
+// never a retreat, since the old pods go next.
+//
+// The canary of a stable Ingress that no longer routes to the stable Service is
+// deleted. So are the owner's canaries of Ingresses that Stables no longer
+// names, but only once Stables is not empty and all of it exists, so that a typo
+// moves no traffic. Until then they only follow a retreat.
+func (r Router) SetWeight(live []*Ingress, weight int32) (Changes, error) {
+	c := r.newCall(live, weight)
+	c.chooseDirection()
+	c.setWeight()
+	err := c.report.Err()
+	if err != nil {
+		return Changes{}, err
+	}
+	return c.finish(), nil
+}
+
+// Abort is SetWeight with a weight of 0, and also removes the header and cookie
+// rules. A [CodeNotApplied] finding says where requests may still reach the
+// canary. Abort cannot stop a client that has the canary's affinity cookie.
+func (r Router) Abort(live []*Ingress) Changes {
+	c := r.newCall(live, 0)
+	// The rules are not written, so Check would not see their faults.
+	for _, name := range ruleNames {
+		key := c.prefix.key(name)
+		c.addErrors(CodeInvalidCanary, c.ownerObject(), checkRuleValue(key, name, c.keys[key]))
+	}
+	c.takeAllBack()
+	c.setWeight()
+	return c.finish()
+}
+
+// Release deletes all of the owner's canaries, named or not. It needs only Canary.Owner.
+func (r Router) Release(live []*Ingress) Changes {
+	c := r.newCall(live, 0)
+	c.takeAllBack()
+	c.report.Fail(c.ownerObject(), c.identityErr)
+	for _, canary := range c.held {
+		c.remove(canary)
+	}
+	return c.finish()
+}
+
+// takeAllBack makes the call a retreat that leaves no request to the canary. Its weight is already 0.
+func (c *call) takeAllBack() {
+	for _, name := range ruleNames {
+		delete(c.keys, c.prefix.key(name))
+	}
+	c.wanted.rules = rules{}
+	c.report.Direction = routing.Retreat
+	c.keepsFormerFlag = true
+}
