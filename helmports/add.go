@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -29,10 +30,29 @@ func (p *parser) claim(wanted listener, key string) (holder string, taken bool) 
 // claimOrFail is claim for a listener that Kubernetes refuses to see twice.
 func (p *parser) claimOrFail(wanted listener, key string) {
 	holder, taken := p.claim(wanted, key)
-	if taken {
+	// An entry claims its node port once for each of its Services.
+	if taken && holder != key {
 		repeat := field.Duplicate(field.NewPath(key), fmt.Sprintf("%d/%s", wanted.number, wanted.protocol))
 		repeat.Detail = fmt.Sprintf("%q has the same port on %s; change one of them", holder, wanted.place)
 		p.fail(repeat)
+	}
+}
+
+// A nodePortUse is the first entry with some node port, and its Service port.
+type nodePortUse struct {
+	key    string
+	number int32
+}
+
+// claimNodePort lets TCP and UDP share a node port. Kubernetes creates such a
+// Service only if they share the Service port too, but it accepts an update.
+func (p *parser) claimNodePort(wanted corev1.ServicePort, key string) {
+	p.claimOrFail(listener{"the nodes", socket{number: wanted.NodePort, protocol: wanted.Protocol}}, key)
+	first, taken := p.nodePortUses[wanted.NodePort]
+	if !taken {
+		p.nodePortUses[wanted.NodePort] = nodePortUse{key: key, number: wanted.Port}
+	} else if first.number != wanted.Port {
+		p.warn(key, "%q has the node port %d for another Service port, which Kubernetes refuses on a new Service", first.key, wanted.NodePort)
 	}
 }
 
@@ -41,7 +61,7 @@ func (p *parser) addPorts(ports []port) {
 	slices.SortStableFunc(ports, func(a, b port) int { return strings.Compare(a.container.Name, b.container.Name) })
 	for i, current := range ports {
 		name := current.container.Name
-		if i > 0 && name == ports[i-1].container.Name {
+		if i > 0 && name != "" && name == ports[i-1].container.Name {
 			p.fail(fault.Invalid(field.NewPath(current.key), "%q also gives the port name %s; keep one", ports[i-1].key, name))
 		}
 		p.addPort(current)
@@ -51,7 +71,9 @@ func (p *parser) addPorts(ports []port) {
 func (p *parser) addPort(added port) {
 	switch {
 	case added.container.ContainerPort != 0:
-		p.checkName(added.key, added.container.Name, validation.IsValidPortName)
+		if !added.isUnnamed {
+			p.checkName(added.key, added.container.Name, validation.IsValidPortName)
+		}
 		p.addContainerPort(added)
 	case len(added.serviceNames) > 0:
 		p.checkName(added.key, added.service.Name, validation.IsDNS1123Label)
@@ -79,6 +101,10 @@ func (p *parser) addContainerPort(added port) {
 	if taken {
 		p.warn(added.key, "container port %d/%s is also that of %q", used.number, used.protocol, holder)
 	}
+	if container.HostPort != 0 {
+		onHost := socket{address: container.HostIP, number: container.HostPort, protocol: container.Protocol}
+		p.claimOrFail(listener{"the host", onHost}, added.key)
+	}
 }
 
 func (p *parser) addServicePort(serviceName string, added port) {
@@ -95,6 +121,9 @@ func (p *parser) addServicePort(serviceName string, added port) {
 		return
 	}
 	p.claimOrFail(listener{place, socket{number: servicePort.Port, protocol: servicePort.Protocol}}, added.key)
+	if servicePort.NodePort != 0 {
+		p.claimNodePort(servicePort, added.key)
+	}
 
 	service := p.block.Services[serviceName]
 	service.Ports = append(service.Ports, servicePort)

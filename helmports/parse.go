@@ -17,9 +17,11 @@ type Block struct {
 	ContainerPorts []corev1.ContainerPort
 	// Services holds the schema's Services that have ports or metadata.
 	Services map[string]Service
-	// Skipped lists the entries that are neither ports nor a Service's metadata.
+	// Skipped lists the entries that are neither ports nor a Service's metadata,
+	// and the fields of a port that are left out, under keys such as otlp.hostPort.
 	Skipped []Note
-	// Warnings lists what Kubernetes accepts but is probably a mistake.
+	// Warnings lists what is probably a mistake, and what the chart renders
+	// differently from this Block.
 	Warnings []Note
 }
 
@@ -37,7 +39,11 @@ type Note struct{ Key, Reason string }
 // leading zero, a misspelt field, a port that one Service has twice.
 func Parse(services map[string]any, s Schema) (Block, error) {
 	p := newParser(s)
-	p.addPorts(p.readPorts(services))
+	if s.chart != nil {
+		p.addPorts(s.chart.readPorts(p, services))
+	} else {
+		p.addPorts(p.readEntries(services, entry.plainPorts))
+	}
 	for _, name := range p.serviceNames {
 		p.addMetadata(name, services)
 	}
@@ -60,6 +66,7 @@ type parser struct {
 
 	block         Block
 	keyByListener map[listener]string
+	nodePortUses  map[int32]nodePortUse
 	errs          []error
 }
 
@@ -72,6 +79,7 @@ func newParser(s Schema) *parser {
 		serviceNames:  slices.Sorted(maps.Keys(s.Services)),
 		block:         Block{Services: map[string]Service{}},
 		keyByListener: map[listener]string{},
+		nodePortUses:  map[int32]nodePortUse{},
 	}
 }
 

@@ -66,12 +66,21 @@ func summary(b helmports.Block) string {
 	var parts []string
 	for _, p := range b.ContainerPorts {
 		parts = append(parts, fmt.Sprintf("%s=%d/%s", p.Name, p.ContainerPort, p.Protocol))
+		if p.HostPort != 0 {
+			parts = append(parts, fmt.Sprintf("(host %s:%d)", p.HostIP, p.HostPort))
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(b.Services)) {
 		s := b.Services[name]
 		parts = append(parts, name+":")
 		for _, p := range s.Ports {
 			parts = append(parts, fmt.Sprintf("%s=%d>%s/%s", p.Name, p.Port, p.TargetPort.String(), p.Protocol))
+			if p.NodePort != 0 {
+				parts = append(parts, fmt.Sprintf("(node %d)", p.NodePort))
+			}
+			if p.AppProtocol != nil {
+				parts = append(parts, fmt.Sprintf("(app %s)", *p.AppProtocol))
+			}
 		}
 		if s.Annotations != nil || s.Labels != nil {
 			parts = append(parts, fmt.Sprint(s.Annotations, s.Labels))
@@ -86,72 +95,53 @@ func summary(b helmports.Block) string {
 	return strings.Join(parts, " ")
 }
 
-// chartCase is a block and the summary of its result.
-type chartCase struct {
-	schema      helmports.Schema
-	block, want string
+// blockCase is a block, with the summary of its result or a phrase of its error.
+type blockCase struct {
+	block, want, wantError string
 }
 
-func TestCharts(t *testing.T) {
-	for name, c := range map[string]chartCase{
-		"ping-devops selects Services by flags": {
-			schema: helmports.PingDevops(),
-			block: `a: {containerPort: 1, servicePort: 2, dataService: "true", clusterService: true, loadBalancerService: "False"},
-				a-long-service-only-name: {servicePort: 3, dataService: true}, clusterServiceLabels: {k: 1, gone: null}`,
-			want: "a=1/TCP cluster: a=1>1/TCP map[] map[k:1] data: a=2>1/TCP a-long-service-only-name=3>3/TCP",
-		},
-		"ping-devops skips and warns": {
-			schema: helmports.PingDevops(),
-			block: `a: {containerPort: 1}, b: {containerPort: 1}, c: {containerPort: 0, enabled: false},
-				d: {dataService: true}, e: 5, f: {servicePort: 1}`,
-			want: "a=1/TCP b=1/TCP -c -d -e -f !b !d",
-		},
-		"kong": {
-			schema: helmports.Kong(),
-			block: `enabled: true, annotations: {k: v}, http: {enabled: true, containerPort: 8000, servicePort: 80},
-				tls: {containerPort: 8443}, ingress: {enabled: true}`,
-			want: "http=8000/TCP default: http=80>8000/TCP map[k:v] map[] -enabled -ingress -tls",
-		},
-		"opentelemetry-collector": {
-			schema: helmports.OpenTelemetryCollector(),
-			block: `jaeger: {enabled: true, containerPort: 6831, servicePort: 6831, protocol: UDP},
-				metrics: {enabled: false, containerPort: 8888}`,
-			want: "jaeger=6831/UDP default: jaeger=6831>6831/UDP -metrics",
-		},
-		"traefik": {
-			schema: helmports.Traefik("internal"),
-			block: `web: {port: 8000, exposedPort: 80, expose: {default: true}},
-				admin: {port: 9000, containerPort: 9001, expose: {default: false, internal: true}}`,
-			want: "admin=9001/TCP web=8000/TCP default: web=80>8000/TCP internal: admin=9000>9001/TCP",
-		},
-		"bjw-s": {
-			schema: helmports.BJWS(),
-			block: `a: {port: 80, targetPort: 8080, protocol: http}, b: {port: 81},
-				c: {port: 82, targetPort: web}, d: {port: 83, enabled: false}`,
-			want: "a=8080/TCP b=81/TCP default: a=80>8080/TCP b=81>81/TCP c=82>web/TCP -d",
-		},
-		"bitnami reads scalars": {
-			schema: helmports.Bitnami(),
-			block:  `http: 8080, https: "8443", none: null, extra: []`,
-			want:   "http=8080/TCP https=8443/TCP -extra -none",
-		},
-		"bitnami splits camel case": {
-			schema: helmports.Bitnami(),
-			block:  `amqpTls: 5671, amqp2: 1, amqp: 5672, webUI: 2`,
-			want:   "amqp=5672/TCP amqp-tls=5671/TCP amqp2=1/TCP web-ui=2/TCP",
-		},
-		"a reserved key of the caller's schema": {
-			schema: helmports.Schema{ContainerPort: []string{"port"}, Reserved: []string{"probe"}},
-			block:  `probe: {port: 1}`,
-			want:   "-probe",
-		},
-	} {
+func runBlockCases(t *testing.T, schema helmports.Schema, cases map[string]blockCase) {
+	t.Helper()
+	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
-			got, err := helmports.Parse(load(t, c.block), c.schema)
+			got, err := helmports.Parse(load(t, c.block), schema)
+			if c.wantError != "" {
+				testkit.Refused(t, err, c.wantError)
+				return
+			}
 			testkit.OK(t, err)
 			testkit.Equal(t, c.want, summary(got))
 		})
 	}
+}
+
+func TestSchemaOfTheCaller(t *testing.T) {
+	schema := helmports.Schema{
+		ContainerPort: []string{"targetPort", "port"},
+		ServicePort:   []string{"port"},
+		Reserved:      []string{"probe"},
+		Services:      map[string]helmports.ServiceSchema{"main": {}},
+		NamedTargets:  true,
+		Scalars:       true,
+	}
+	runBlockCases(t, schema, map[string]blockCase{
+		"a reserved key": {block: `probe: {port: 1}`, want: "-probe"},
+		"a scalar":       {block: `web: 80`, want: "web=80/TCP main: web=80>80/TCP"},
+		"a named target": {block: `web: {port: 80, targetPort: http}`, want: "main: web=80>http/TCP"},
+		"no chart's rules": {
+			block: `a: {port: 1, protocol: udp, nodePort: 30000}, b: {port: 2, enabled: false}`,
+			want:  "a=1/UDP main: a=1>1/UDP -b",
+		},
+	})
+}
+
+func TestChangedSchemaKeepsItsChart(t *testing.T) {
+	schema := helmports.Traefik()
+	schema.Reserved = []string{"metrics"}
+	schema.Services["all"] = helmports.ServiceSchema{}
+	runBlockCases(t, schema, map[string]blockCase{
+		"both apply": {block: `Web: {port: 80}, metrics: {port: 90}`, want: "web=80/TCP all: web=80>web/TCP -metrics"},
+	})
 }
 
 func TestParseRefuses(t *testing.T) {
@@ -177,16 +167,6 @@ func TestParseRefuses(t *testing.T) {
 			testkit.Refused(t, err, c.phrase)
 		})
 	}
-}
-
-func TestNestedFlagNeedsAMap(t *testing.T) {
-	_, err := helmports.Parse(load(t, `web: {port: 80, expose: true}`), helmports.Traefik())
-	testkit.Refused(t, err, "web.expose", "as a map")
-}
-
-func TestTwoKeysGiveOneName(t *testing.T) {
-	_, err := helmports.Parse(load(t, `amqpTls: 1, amqp-tls: 2`), helmports.Bitnami())
-	testkit.Refused(t, err, "amqpTls", "keep one")
 }
 
 func TestTwoKeysHaveOneText(t *testing.T) {

@@ -114,6 +114,68 @@ func TestProperties(t *testing.T) {
 	})
 }
 
+// chartBlock is a block for one of the schemas.
+type chartBlock struct {
+	SchemaIndex int
+	Block       values
+}
+
+func allSchemas() []helmports.Schema {
+	return []helmports.Schema{
+		helmports.PingDevops(), helmports.Kong(), helmports.OpenTelemetryCollector(), helmports.OpenTelemetryDaemonSet(),
+		helmports.Traefik(), helmports.BJWS(), helmports.Bitnami(),
+	}
+}
+
+// generateChartEntry sets the fields of every chart. Its few numbers often clash.
+func generateChartEntry(r testkit.Rand) values {
+	return values{
+		"enabled":       !r.OneIn(8),
+		"port":          8000 + r.Intn(6),
+		"containerPort": 8000 + r.Intn(6),
+		"servicePort":   r.Intn(6),
+		"exposedPort":   r.Intn(6),
+		"hostPort":      testkit.Pick(r, 0, 80, 81),
+		"nodePort":      testkit.Pick(r, 0, 30000, 30001),
+		"targetPort":    testkit.Pick[any](r, nil, 80, "web", "web", "a--b"),
+		"protocol":      testkit.Pick[any](r, nil, "TCP", "UDP"),
+		"appProtocol":   testkit.Pick[any](r, nil, nil, "", "grpc", "grpc", "a b"),
+		"dataService":   true,
+		"expose":        values{"default": true},
+		"http3":         values{"enabled": r.OneIn(3), "advertisedPort": r.Intn(6)},
+	}
+}
+
+func generateChartBlock(r testkit.Rand) chartBlock {
+	block := values{}
+	for range 1 + r.Intn(2) {
+		block[testkit.Pick(r, "http", "tls", "Web", "longer-than-fifteen")] = generateChartEntry(r)
+	}
+	if r.OneIn(2) {
+		block["stream"] = []any{generateChartEntry(r)}
+	}
+	return chartBlock{SchemaIndex: r.Intn(len(allSchemas())), Block: block}
+}
+
+func (c chartBlock) parse() (helmports.Block, error) {
+	return helmports.Parse(c.Block, allSchemas()[c.SchemaIndex])
+}
+
+func TestChartProperties(t *testing.T) {
+	testkit.Pure(t, generateChartBlock, chartBlock.parse)
+
+	withPorts := map[int]bool{}
+	testkit.Property(t, "a result has no port that the server refuses", generateChartBlock, func(fresh func() chartBlock) error {
+		input := fresh()
+		got, _ := input.parse() // a refused block has no ports
+		if len(got.ContainerPorts) > 0 || len(got.Services) > 0 {
+			withPorts[input.SchemaIndex] = true
+		}
+		return refusedPort(got)
+	})
+	testkit.Equal(t, len(allSchemas()), len(withPorts))
+}
+
 func TestAliasesAreCopiedOnce(t *testing.T) {
 	var nested any = "leaf"
 	for range 100 { // 2^100 leaves, if followed
@@ -140,15 +202,11 @@ func FuzzValues(f *testing.F) {
 		if json.Unmarshal(text, &block) != nil {
 			return
 		}
-		schemas := []helmports.Schema{
-			helmports.PingDevops(), helmports.Kong(), helmports.OpenTelemetryCollector(),
-			helmports.Traefik(), helmports.BJWS(), helmports.Bitnami(),
-		}
-		for _, schema := range schemas {
+		for _, schema := range allSchemas() {
 			got, err := helmports.Parse(block, schema)
 			_, again := helmports.Parse(block, schema)
 			testkit.Equal(t, fmt.Sprint(err), fmt.Sprint(again))
-			requireValidPorts(t, got)
+			testkit.OK(t, refusedPort(got))
 		}
 
 		filtered := helmports.FilterPortMaps(block)
@@ -161,20 +219,22 @@ func FuzzValues(f *testing.F) {
 	})
 }
 
-// requireValidPorts stops the test if the API server would refuse a port of the block.
-func requireValidPorts(t *testing.T, block helmports.Block) {
-	t.Helper()
+// refusedPort returns an error if the API server would refuse a port of the block.
+func refusedPort(block helmports.Block) error {
 	findings := helmports.CheckPodSpec(&corev1.PodSpec{Containers: []corev1.Container{{Ports: block.ContainerPorts}}})
 	for _, service := range block.Services {
 		if len(service.Ports) > 0 {
 			spec := corev1.ServiceSpec{Type: corev1.ServiceTypeNodePort, Ports: service.Ports}
-			findings = append(findings, helmports.CheckService(&corev1.Service{Spec: spec})...)
+			// Parse only warns of what one kind of write or cluster refuses, so the Service counts as stored.
+			stored := &corev1.Service{Spec: spec}
+			stored.UID = "1"
+			findings = append(findings, helmports.CheckService(stored)...)
 		}
 	}
 	for _, found := range findings {
-		// Only some writes and some clusters refuse these two.
-		if found.Code != helmports.CodeRepeatedContainerPort && found.Code != helmports.CodeNodePortRange {
-			t.Fatalf("Parse accepted a block with the finding %+v", found)
+		if found.Code != helmports.CodeRepeatedContainerPort {
+			return fmt.Errorf("Parse accepted a block with the finding %+v", found)
 		}
 	}
+	return nil
 }

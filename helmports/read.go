@@ -20,6 +20,8 @@ type port struct {
 	service   corev1.ServicePort
 	// serviceNames lists the Services that select the port.
 	serviceNames []string
+	// isUnnamed tells a port that has no name on purpose from one with an empty key.
+	isUnnamed bool
 }
 
 func newPort(key, name string, protocol corev1.Protocol) port {
@@ -30,8 +32,16 @@ func newPort(key, name string, protocol corev1.Protocol) port {
 	}
 }
 
-// readPorts returns the ports of the entries that have no fault.
-func (p *parser) readPorts(block map[string]any) []port {
+// readEntries calls read for each entry of the block that is a port and is turned on.
+func (p *parser) readEntries(block map[string]any, read func(entry) []port) []port {
+	return p.readValues(block, func(key string, value any) []port {
+		return p.readEntry(key, value, read)
+	})
+}
+
+// readValues calls read for each value of the block that could hold ports. It
+// leaves out the ports of a value with a fault, so that one fault gives one error.
+func (p *parser) readValues(block map[string]any, read func(key string, value any) []port) []port {
 	var ports []port
 	for _, key := range slices.Sorted(maps.Keys(block)) {
 		value := block[key]
@@ -44,7 +54,7 @@ func (p *parser) readPorts(block map[string]any) []port {
 			p.skip(key, "it is null")
 		default:
 			faultsBefore := len(p.errs)
-			found := p.readValue(key, value)
+			found := read(key, value)
 			if len(p.errs) == faultsBefore {
 				ports = append(ports, found...)
 			}
@@ -53,16 +63,31 @@ func (p *parser) readPorts(block map[string]any) []port {
 	return ports
 }
 
-// readValue returns the port under one key of the block, if there is one.
-func (p *parser) readValue(key string, value any) []port {
+// readEntry calls read if the value is a port that is turned on. Otherwise it
+// records why the value is left out.
+func (p *parser) readEntry(key string, value any, read func(entry) []port) []port {
 	if p.schema.Scalars && isScalarPort(value) {
 		return []port{p.scalarPort(key, value)}
 	}
-	e, isPort := p.portEntry(key, value)
-	if !isPort {
+	if !isMap(value) {
+		p.skip(key, "it is a setting")
 		return nil
 	}
-	return []port{e.port()}
+	e := p.newEntry(key, p.readMap(field.NewPath(key), value))
+	if e.fields == nil {
+		return nil
+	}
+	if !e.hasAny(p.portFields) {
+		e.skipAsNoPort()
+		return nil
+	}
+	e.checkSpelling(p.knownFields...)
+	needsFlag := p.schema.RequireEnabled || e.fields[enabledField] != nil
+	if needsFlag && !e.flag(enabledField) {
+		p.skip(key, "it is not enabled")
+		return nil
+	}
+	return read(e)
 }
 
 // isScalarPort reports whether a value is meant as a port number.
@@ -83,30 +108,6 @@ func (p *parser) scalarPort(key string, value any) port {
 	return result
 }
 
-// portEntry returns the value as an entry if it is a port that is turned on.
-// Otherwise it records why the value is left out.
-func (p *parser) portEntry(key string, value any) (e entry, isPort bool) {
-	if !isMap(value) {
-		p.skip(key, "it is a setting")
-		return entry{}, false
-	}
-	e = p.newEntry(key, p.readMap(field.NewPath(key), value))
-	if e.fields == nil {
-		return e, false
-	}
-	if !e.hasAny(p.portFields) {
-		e.skipAsNoPort()
-		return e, false
-	}
-	e.checkSpelling(p.knownFields...)
-	needsFlag := p.schema.RequireEnabled || e.fields[enabledField] != nil
-	if needsFlag && !e.flag(enabledField) {
-		p.skip(key, "it is not enabled")
-		return e, false
-	}
-	return e, true
-}
-
 // skipAsNoPort skips an entry without a port field, and reports the signs that
 // it was meant as a port or as metadata.
 func (e entry) skipAsNoPort() {
@@ -122,6 +123,11 @@ func (e entry) skipAsNoPort() {
 		}
 	}
 	e.skip(e.key, "it has no port field")
+}
+
+// plainPorts reads an entry of a schema that has no chart.
+func (e entry) plainPorts() []port {
+	return []port{e.port()}
 }
 
 // port reads the fields that the schema names.

@@ -14,6 +14,9 @@ import (
 //
 // An entry is a port when its key is not reserved and it has a port field. A
 // port with "enabled: false" is off, and "protocol" is TCP unless it is set.
+//
+// A schema from one of this package's functions also holds rules of its chart
+// that no field shows, such as how the chart names its ports. A copy keeps them.
 type Schema struct {
 	// ContainerPort and ServicePort are field names; the first that is set wins.
 	ContainerPort, ServicePort []string
@@ -32,6 +35,15 @@ type Schema struct {
 	NamedTargets bool
 	// CamelCaseKeys turns a key such as amqpTls into the port name amqp-tls.
 	CamelCaseKeys bool
+
+	// chart is nil in a schema that the caller wrote.
+	chart chart
+}
+
+// A chart holds what one chart's templates do beyond the exported fields of its
+// Schema. Each chart is in a file of its own.
+type chart interface {
+	readPorts(p *parser, block map[string]any) []port
 }
 
 // ServiceSchema describes one of the Services that a chart renders from a block.
@@ -44,69 +56,6 @@ type ServiceSchema struct {
 	// UseContainerPort exposes the container's number instead of the Service's.
 	UseContainerPort bool
 }
-
-// PingDevops is for a product's services block in Ping Identity's ping-devops
-// chart. Its Services are "data", "cluster" and "loadBalancer".
-func PingDevops() Schema {
-	return Schema{
-		ContainerPort: []string{"containerPort"},
-		ServicePort:   []string{"servicePort"},
-		Reserved:      []string{"annotations", "labels", "clusterServiceAnnotations", "clusterServiceLabels"},
-		Services: map[string]ServiceSchema{
-			"data":         {Flag: "dataService", Annotations: "annotations", Labels: "labels"},
-			"cluster":      {Flag: "clusterService", Annotations: "clusterServiceAnnotations", Labels: "clusterServiceLabels", UseContainerPort: true},
-			"loadBalancer": {Flag: "loadBalancerService", UseContainerPort: true},
-		},
-	}
-}
-
-// Kong is for the proxy block of the kong chart. Its Service is "default".
-func Kong() Schema {
-	s := OpenTelemetryCollector()
-	s.Services["default"] = ServiceSchema{Annotations: "annotations", Labels: "labels"}
-	return s
-}
-
-// OpenTelemetryCollector is for the ports block of the opentelemetry-collector
-// chart. Its Service is "default".
-func OpenTelemetryCollector() Schema {
-	return Schema{
-		ContainerPort:  []string{"containerPort"},
-		ServicePort:    []string{"servicePort"},
-		RequireEnabled: true,
-		Services:       map[string]ServiceSchema{"default": {}},
-	}
-}
-
-// Traefik is for the ports block of the traefik chart. Its Services are
-// "default" and any additional ones that are named here.
-func Traefik(additionalServices ...string) Schema {
-	s := Schema{
-		ContainerPort: []string{"containerPort", "port"},
-		ServicePort:   []string{"exposedPort", "port"},
-		Services:      map[string]ServiceSchema{},
-	}
-	for _, name := range append([]string{"default"}, additionalServices...) {
-		s.Services[name] = ServiceSchema{Flag: "expose." + name}
-	}
-	return s
-}
-
-// BJWS is for a service.<id>.ports block of the bjw-s common chart. Its Service
-// is "default".
-func BJWS() Schema {
-	return Schema{
-		ContainerPort: []string{"targetPort", "port"},
-		ServicePort:   []string{"port"},
-		Protocols:     map[string]corev1.Protocol{"HTTP": corev1.ProtocolTCP, "HTTPS": corev1.ProtocolTCP},
-		Services:      map[string]ServiceSchema{"default": {}},
-		NamedTargets:  true,
-	}
-}
-
-// Bitnami is for the containerPorts block of a Bitnami chart. It has no
-// Service, since those numbers are in a parallel map.
-func Bitnami() Schema { return Schema{Scalars: true, CamelCaseKeys: true} }
 
 var wordStart = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 

@@ -28,6 +28,32 @@ func asMap(value any) (fields map[string]any, ok bool) {
 	return fields, len(fields) == original.Len()
 }
 
+// asList reads a list from any loader.
+func asList(value any) (items []any, ok bool) {
+	list := reflect.ValueOf(value)
+	if list.Kind() != reflect.Slice {
+		return nil, false
+	}
+	for _, item := range list.Seq2() {
+		items = append(items, item.Interface())
+	}
+	return items, true
+}
+
+// isEmpty reports whether a value is null, "" or 0. A template reads these as
+// not set, and charts use them as the defaults of optional fields.
+func isEmpty(value any) bool {
+	text, isString := asString(value)
+	return value == nil || (isString && text == "") || isZero(value)
+}
+
+// isZero reports whether a value is 0, with or without quotes.
+func isZero(value any) bool {
+	text, _ := asString(value)
+	digits, _ := wholeNumber(value)
+	return text == "0" || digits == "0"
+}
+
 func isMap(value any) bool {
 	return reflect.ValueOf(value).Kind() == reflect.Map
 }

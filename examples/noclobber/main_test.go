@@ -146,7 +146,6 @@ func TestPorts(t *testing.T) {
 	}{
 		{"ports reported/helm-values.yaml", "", "admin.services", []string{"clusterbind", "clusterfail", "https"}},
 		{"ports --path a", "{a: {web: {containerPort: 80}}, services: {bad: {containerPort: 0}}}", "a", []string{"web"}},
-		{"ports --chart bjw-s", "service: {main: {ports: {http: {port: 80, protocol: HTTP}}}}", "service.main.ports", []string{"http"}},
 		{"ports --chart bitnami", "primary: {containerPorts: {redis: 6379}}", "primary.containerPorts", []string{"redis"}},
 	} {
 		listings := decode[[]listing](t, succeed(t, c.line, c.input))[0]
