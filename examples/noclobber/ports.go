@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
 	"github.com/noclobber/noclobber/helmports"
@@ -21,22 +20,12 @@ const portsAbout = `Usage: noclobber ports [flags] [FILE...]
 
 Lists the container ports and Services of each ports block in Helm values, and
 fails on what Kubernetes would refuse. Each file is read on its own, so give
-merged values, as "helm get values --all -o yaml" prints them.
+merged values, as "helm get values --all -o yaml" prints them. For a file that
+only overrides the chart's defaults, or for any other chart, run
+"helm template CHART -f FILE | noclobber check".
 `
 
-// charts holds each schema with the keys that end its block's path.
-var charts = map[string]struct {
-	schema helmports.Schema
-	suffix string
-}{
-	"ping-devops":             {helmports.PingDevops(), "services"},
-	"kong":                    {helmports.Kong(), "proxy"},
-	"opentelemetry-collector": {helmports.OpenTelemetryCollector(), "ports"},
-	"traefik":                 {helmports.Traefik(), "ports"},
-	"bjw-s":                   {helmports.BJWS(), "service.*.ports"},
-	"bitnami":                 {helmports.Bitnami(), "containerPorts"},
-}
-
+// A listing is what the command prints for one block.
 type listing struct {
 	Block          string                    `json:"block"`
 	ContainerPorts []corev1.ContainerPort    `json:"containerPorts,omitempty"`
@@ -50,76 +39,132 @@ type serviceListing struct {
 	Labels      map[string]string    `json:"labels,omitempty"`
 }
 
-func ports(flags *flag.FlagSet) func(*console, []*document) error {
-	name := flags.String("chart", "ping-devops", "one of "+strings.Join(slices.Sorted(maps.Keys(charts)), ", "))
-	only := flags.String("path", "", "the block's dotted `path`, such as admin.services (default: every block that the chart would use)")
+func ports(flags *flag.FlagSet) job {
+	chartNames := strings.Join(slices.Sorted(maps.Keys(charts)), ", ")
+	chartName := flags.String("chart", "ping-devops", "one of "+chartNames)
+	onlyPath := flags.String("path", "", "the block's dotted `path`, such as admin.services (default: every block that the chart would use)")
 
 	return func(c *console, docs []*document) error {
-		chart, ok := charts[*name]
-		if !ok {
-			return usageError{fmt.Errorf("unknown chart %q", *name)}
+		chosen, isKnown := charts[*chartName]
+		if !isKnown {
+			return usageError{fmt.Errorf("unknown chart %q; use one of %s", *chartName, chartNames)}
 		}
-		isBlock := func(dotted string) bool {
-			if *only != "" {
-				return dotted == *only
-			}
-			matches, _ := path.Match("*."+chart.suffix, "."+dotted) // the patterns above are valid
-			return matches
-		}
+		lister := portLister{console: c, chart: chosen, onlyPath: *onlyPath}
+		return lister.run(docs)
+	}
+}
 
-		var listings []listing
-		var errs []error
-		for _, d := range docs {
-			var values map[string]any
-			errs = append(errs, d.wrap(json.Unmarshal(d.raw, &values)))
-			err := eachBlock(nil, values, isBlock, func(dotted string, values map[string]any) {
-				block, err := helmports.Parse(values, chart.schema)
-				where := document{file: d.file + ": " + dotted}
-				listings, errs = append(listings, list(dotted, block)), append(errs, where.wrap(err))
-				for _, note := range block.Warnings {
-					fmt.Fprintf(c.stderr, "warning: %s: %s: %s\n", where.file, note.Key, note.Reason)
-				}
-			})
-			errs = append(errs, d.wrap(err))
-		}
-		if err := errors.Join(errs...); err != nil {
-			return err
-		}
-		if len(listings) == 0 {
-			return fmt.Errorf("%s: no map found at %q; check --chart and --path", filesOf(docs), cmp.Or(*only, chart.suffix))
-		}
-		text, err := yaml.Marshal(listings)
-		c.out.Write(text)
+type portLister struct {
+	console *console
+	chart   chart
+	// onlyPath is empty if the chart decides which blocks are read.
+	onlyPath string
+}
+
+func (l portLister) run(docs []*document) error {
+	var listings []listing
+	var errs []error
+	for _, d := range docs {
+		found, err := l.listDocument(d)
+		listings = append(listings, found...)
+		errs = append(errs, err)
+	}
+	err := errors.Join(errs...)
+	if err != nil {
 		return err
 	}
+	if len(listings) == 0 {
+		return fmt.Errorf("%s: no map found at %q; check --chart and --path", filesOf(docs), cmp.Or(l.onlyPath, l.chart.pathEnd))
+	}
+	text, err := yaml.Marshal(listings)
+	l.console.out.Write(text)
+	return err
 }
 
-func eachBlock(parents []string, values map[string]any, isBlock func(string) bool, visit func(string, map[string]any)) error {
-	if len(parents) > maxDepth {
-		return errTooDeep
+func (l portLister) listDocument(d *document) ([]listing, error) {
+	root, err := readValues(d)
+	if err != nil {
+		return nil, err
 	}
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		inner, ok := values[key].(map[string]any)
-		if !ok {
+	blocks, err := l.keepMaps(d, root.find(l.isBlockPath))
+	errs := []error{err}
+
+	var listings []listing
+	for _, block := range l.chart.inputs(blocks) {
+		listed, err := l.listBlock(d, block)
+		listings = append(listings, listed)
+		errs = append(errs, err)
+	}
+	return listings, errors.Join(errs...)
+}
+
+func (l portLister) isBlockPath(dotted string) bool {
+	if l.onlyPath != "" {
+		return dotted == l.onlyPath
+	}
+	matches, _ := path.Match("*."+l.chart.pathEnd, "."+dotted) // the charts' patterns are valid
+	return matches
+}
+
+// keepMaps returns the candidates that are maps. Any other value is an error,
+// unless it lies deeper than a block: a chart's free-form settings may use the
+// block's key for something else.
+func (l portLister) keepMaps(d *document, candidates []*helmValue) ([]*helmValue, error) {
+	var blocks []*helmValue
+	blockDepth := maxDepth + 1
+	for _, candidate := range candidates {
+		if candidate.children != nil {
+			blocks = append(blocks, candidate)
+			blockDepth = min(blockDepth, candidate.depth)
+		}
+	}
+
+	var errs []error
+	for _, candidate := range candidates {
+		if candidate.children != nil || candidate.isBlank() {
 			continue
 		}
-		keys := append(slices.Clip(parents), key)
-		if dotted := strings.Join(keys, "."); isBlock(dotted) {
-			visit(dotted, inner)
-		} else if err := eachBlock(keys, inner, isBlock, visit); err != nil {
-			return err
+		if candidate.depth > blockDepth {
+			l.console.warn(d.wrap(fmt.Errorf("%s: it is not a map, so it is not read as ports", candidate.path)))
+			continue
 		}
+		errs = append(errs, fmt.Errorf("%s: the chart needs a map here, with each port under its name, and not a list or a single value", candidate.path))
 	}
-	return nil
+	return blocks, d.wrap(errors.Join(errs...))
 }
 
-func list(dotted string, block helmports.Block) listing {
-	l := listing{dotted, block.ContainerPorts, map[string]serviceListing{}, map[string]string{}}
+func (l portLister) listBlock(d *document, input blockInput) (listing, error) {
+	// Helm reads 0443 as 291, so parsing the block would give errors about numbers that nobody wrote.
+	var octalErrs []error
+	for _, source := range input.sources {
+		octalErrs = append(octalErrs, leadingZeros(source.path, source.written)...)
+	}
+	if len(octalErrs) > 0 {
+		return listing{}, d.wrap(errors.Join(octalErrs...))
+	}
+
+	block, err := helmports.Parse(input.values, input.schema)
+	for _, warning := range input.warnings {
+		l.console.warn(d.wrap(fmt.Errorf("%s: %s", input.label(), warning)))
+	}
+	for _, note := range block.Warnings {
+		l.console.warn(d.wrap(fmt.Errorf("%s: %s: %s", input.label(), note.Key, note.Reason)))
+	}
+	return newListing(input.sources[0].path, block), d.wrap(prefixLines(input.label(), err))
+}
+
+func newListing(dotted string, block helmports.Block) listing {
+	result := listing{
+		Block:          dotted,
+		ContainerPorts: block.ContainerPorts,
+		Services:       map[string]serviceListing{},
+		Skipped:        map[string]string{},
+	}
 	for name, service := range block.Services {
-		l.Services[name] = serviceListing(service)
+		result.Services[name] = serviceListing(service)
 	}
 	for _, note := range block.Skipped {
-		l.Skipped[note.Key] = note.Reason
+		result.Skipped[note.Key] = note.Reason
 	}
-	return l
+	return result
 }
