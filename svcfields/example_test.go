@@ -14,6 +14,35 @@ import (
 	"github.com/noclobber/noclobber/svcfields"
 )
 
+func ExampleMergeFields() {
+	// The server chose the IP and the node port. A person added the source ranges.
+	stored := &corev1.Service{Spec: corev1.ServiceSpec{
+		Type:                     corev1.ServiceTypeLoadBalancer,
+		ClusterIP:                "10.96.0.5",
+		Ports:                    []corev1.ServicePort{{Name: "web", Port: 80, NodePort: 30011}},
+		LoadBalancerSourceRanges: []string{"10.0.0.0/8"},
+	}}
+
+	desired := &corev1.Service{Spec: corev1.ServiceSpec{
+		Type:            corev1.ServiceTypeLoadBalancer,
+		Ports:           []corev1.ServicePort{{Name: "web", Port: 8080}},
+		SessionAffinity: corev1.ServiceAffinityClientIP,
+	}}
+	merged, changed, err := svcfields.MergeFields(stored, desired, annotations.Options{Owner: "shop"})
+	if err != nil {
+		panic(err)
+	}
+
+	spec := merged.Spec
+	fmt.Println(changed, spec.Ports[0].Port, spec.SessionAffinity)
+	fmt.Println(spec.ClusterIP, spec.Ports[0].NodePort, spec.LoadBalancerSourceRanges)
+	fmt.Println(merged.Annotations[svcfields.RecordKey])
+	// Output:
+	// true 8080 ClientIP
+	// 10.96.0.5 30011 [10.0.0.0/8]
+	// {"spec":{"sessionAffinity":{"hash":"30229670d7adabac","owners":["shop"]}},"version":1}
+}
+
 func ExamplePreserveImmutableFields() {
 	stored := &corev1.Service{Spec: corev1.ServiceSpec{
 		Type:              corev1.ServiceTypeLoadBalancer,

@@ -39,3 +39,11 @@ func takesExternalTraffic(spec *corev1.ServiceSpec) bool {
 	isClusterIP := spec.Type == corev1.ServiceTypeClusterIP || spec.Type == ""
 	return usesNodes(spec) || (isClusterIP && len(spec.ExternalIPs) > 0)
 }
+
+func takesInternalTraffic(spec *corev1.ServiceSpec) bool {
+	return !isExternalName(spec)
+}
+
+func hasAffinity(spec *corev1.ServiceSpec) bool {
+	return spec.SessionAffinity == corev1.ServiceAffinityClientIP
+}

@@ -16,6 +16,10 @@ import (
 // changed is false when the API server would store the same object, defaults
 // included.
 //
+// Warning: Merge takes the whole spec from desired, so it removes the spec
+// fields that other people added. Without their loadBalancerSourceRanges, a load
+// balancer is open to everyone. [MergeFields] keeps such fields.
+//
 // With stored nil, the result is the Service to create. Create it that way, so
 // that its keys are recorded as the owner's.
 func Merge(stored, desired *corev1.Service, o annotations.Options) (merged *corev1.Service, changed bool, err error) {

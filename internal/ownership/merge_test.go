@@ -87,6 +87,28 @@ func TestMergeSection(t *testing.T) {
 	}
 }
 
+func TestDefaultIsNobodysUntilClaimed(t *testing.T) {
+	merger := ownership.Merger{Owner: "me"}
+	live := labels(keys{"key": "1"}, nil)
+	live.Defaults = keys{"key": "1"}
+	got, _, err := merger.MergeSection(live, keys{"key": "2"})
+	testkit.OK(t, err)
+	testkit.Equal(t, claimed(hashOf2, "me"), got.Claims)
+
+	live.Claims = claimed(hashOf1, "you")
+	_, _, err = merger.MergeSection(live, keys{"key": "2"})
+	testkit.Refused(t, err, `owner "you"`)
+}
+
+func TestPermanentKeyKeepsItsClaim(t *testing.T) {
+	live := labels(keys{"key": "1"}, claimed(hashOf1, "me"))
+	live.Permanent = []string{"key"}
+	got, changed, err := ownership.Merger{Owner: "me"}.MergeSection(live, nil)
+	testkit.OK(t, err)
+	testkit.Equal(t, false, changed)
+	testkit.Equal(t, live.Claims, got.Claims)
+}
+
 func TestRefusalNamesTheOtherOwner(t *testing.T) {
 	tests := map[string]struct {
 		claims     ownership.Claims

@@ -18,6 +18,12 @@ type Section struct {
 	Claims Claims
 	// PathOf names a key in errors.
 	PathOf func(key string) *field.Path
+	// Defaults has the values that the API server gives to omitted keys. Unless
+	// an owner claims such a value, any owner may replace it.
+	Defaults map[string]string
+	// Permanent lists the keys that the API server keeps when they are omitted.
+	// The owner that omits one keeps its claim.
+	Permanent []string
 }
 
 // MergeSection returns a copy of live in which the owner has the desired keys
@@ -26,7 +32,8 @@ func (m Merger) MergeSection(live Section, desired map[string]string) (merged Se
 	merged = live.clone()
 	for key, claim := range live.Claims {
 		_, wanted := desired[key]
-		if !wanted && slices.Contains(claim.Owners, m.Owner) {
+		stays := wanted || slices.Contains(live.Permanent, key)
+		if !stays && slices.Contains(claim.Owners, m.Owner) {
 			m.release(merged, key)
 			changed = true
 		}
@@ -76,7 +83,9 @@ func (m Merger) set(s Section, key, value string) (changed bool, err error) {
 	}
 	owners := s.Claims.ownersOf(key, liveValue)
 	isOnlyOwner := slices.Equal(owners, []string{m.Owner})
-	if exists && !isOnlyOwner && !m.Force {
+	defaultValue, hasDefault := s.Defaults[key]
+	isNobodys := hasDefault && liveValue == defaultValue && len(owners) == 0
+	if exists && !isOnlyOwner && !isNobodys && !m.Force {
 		return false, notOwned(s.PathOf(key), without(owners, m.Owner))
 	}
 	s.Values[key] = value

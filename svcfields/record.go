@@ -1,0 +1,54 @@
+package svcfields
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/noclobber/noclobber/internal/jsonedit"
+	"github.com/noclobber/noclobber/internal/ownership"
+	"github.com/noclobber/noclobber/internal/record"
+)
+
+// RecordKey is the annotation in which [MergeFields] records who set which spec field.
+const RecordKey = "noclobber/service"
+
+// A ledger is the content of the record. Its format is stored on users' objects:
+// see docs/records.md.
+type ledger struct {
+	Spec    ownership.Claims `json:"spec"`
+	Version int              `json:"version"`
+}
+
+func readClaims(annotations map[string]string) (ownership.Claims, error) {
+	text, exists := annotations[RecordKey]
+	if !exists {
+		return nil, nil
+	}
+	root, err := record.Open(RecordKey, text)
+	if err != nil {
+		return nil, err
+	}
+	content, err := record.Decode[ledger](RecordKey, root)
+	if err != nil {
+		return nil, err
+	}
+	if !content.Spec.Complete() {
+		return nil, record.Unreadable(RecordKey, "an entry lacks its hash or owners")
+	}
+	return content.Spec, nil
+}
+
+// writeClaims changes the record of service from oldClaims to claims. The record
+// goes away with its last claim.
+func writeClaims(service *corev1.Service, oldClaims, claims ownership.Claims) {
+	if equality.Semantic.DeepEqual(oldClaims, claims) {
+		return
+	}
+	if len(claims) == 0 {
+		delete(service.Annotations, RecordKey)
+		return
+	}
+	text := jsonedit.Encode(ledger{Spec: claims, Version: record.Version})
+	metav1.SetMetaDataAnnotation(&service.ObjectMeta, RecordKey, text)
+}
