@@ -34,8 +34,6 @@ func ExampleInheritable() {
 }
 
 func ExampleMerge() {
-	options := annotations.Options{Owner: "shop"}
-
 	// A person set team. The record says that the owner shop set step.
 	live := annotations.Metadata{
 		Labels: map[string]string{"team": "web", "step": "1"},
@@ -44,6 +42,7 @@ func ExampleMerge() {
 		},
 	}
 
+	options := annotations.Options{Owner: "shop"}
 	desired := annotations.Metadata{Labels: map[string]string{"done": "yes"}}
 	merged, changed, err := annotations.Merge(live, desired, options)
 

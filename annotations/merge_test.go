@@ -27,6 +27,14 @@ func TestRecordV1(t *testing.T) {
 	testkit.Equal(t, annotations.Metadata{Annotations: keys{"a": "1", recordKey: wantRecord}}, got)
 }
 
+func TestPageShowsTheResult(t *testing.T) {
+	live, want := testkit.BeforeAndAfter[annotations.Metadata](t, "../docs/annotations.md")
+	desired := annotations.Metadata{Labels: keys{"done": "yes"}}
+	got, _, err := annotations.Merge(live, desired, annotations.Options{Owner: "shop"})
+	testkit.OK(t, err)
+	testkit.Equal(t, want, got)
+}
+
 func TestMergeRefuses(t *testing.T) {
 	tests := map[string]struct {
 		live, desired, labels keys

@@ -291,3 +291,9 @@ func TestMergeFieldsRefuses(t *testing.T) {
 		})
 	}
 }
+
+func TestPageShowsTheResult(t *testing.T) {
+	stored, want := testkit.BeforeAndAfter[*corev1.Service](t, "../docs/svcfields.md")
+	desired := withFields(`type: LoadBalancer, ports: [{name: web, port: 8080}], sessionAffinity: ClientIP`)
+	testkit.Equal(t, want, mergeFields(t, stored, desired, annotations.Options{Owner: "shop"}))
+}
