@@ -61,6 +61,7 @@ func TestValidateAgreesWithTheServer(t *testing.T) {
 	testkit.Equal(t, 2, len(verdicts))
 }
 
+// values is a block of Helm values with the schema to read it by.
 type values struct {
 	Schema helmports.Schema
 	Block  map[string]any
@@ -68,43 +69,58 @@ type values struct {
 
 // genValues has faults too, so that Parse has something to keep from the server.
 func genValues(r testkit.Rand) values {
-	v := values{
-		testkit.Pick(r, helmports.PingDevops(), helmports.Kong(), helmports.OpenTelemetryCollector(), helmports.Traefik(), helmports.BJWS(), helmports.Bitnami()),
-		map[string]any{"annotations": map[string]any{testkit.Pick(r, "a.io/b", "a.io/b", "c", "d", "a/b/c"): true}, "labels": map[string]any{"tier": 1}},
+	schema := testkit.Pick(r, helmports.PingDevops(), helmports.Kong(), helmports.OpenTelemetryCollector(),
+		helmports.Traefik(), helmports.BJWS(), helmports.Bitnami())
+	annotationKey := testkit.Pick(r, "a.io/b", "a.io/b", "c", "d", "a/b/c")
+	block := map[string]any{
+		"annotations": map[string]any{annotationKey: true},
+		"labels":      map[string]any{"tier": 1},
 	}
 	number := func() any { return testkit.Pick[any](r, 80, int64(81), 443.0, "8080", 53, 65535, 1, 9000, 9001, 65536) }
 	for range 1 + r.Intn(3) {
 		var entry any = map[string]any{
-			"containerPort": number(), "servicePort": number(), "port": number(), "targetPort": testkit.Pick(r, nil, number(), "web"),
-			"protocol": testkit.Pick[any](r, nil, "TCP", "udp", "SCTP"), "enabled": true, "expose": map[string]any{"default": true},
-			"dataService": "true", "clusterService": r.OneIn(2), "loadBalancerService": r.OneIn(2),
+			"containerPort":       number(),
+			"servicePort":         number(),
+			"port":                number(),
+			"targetPort":          testkit.Pick(r, nil, number(), "web"),
+			"protocol":            testkit.Pick[any](r, nil, "TCP", "udp", "SCTP"),
+			"enabled":             true,
+			"expose":              map[string]any{"default": true},
+			"dataService":         "true",
+			"clusterService":      r.OneIn(2),
+			"loadBalancerService": r.OneIn(2),
 		}
-		if v.Schema.Scalars {
+		if schema.Scalars {
 			entry = number()
 		}
-		v.Block[testkit.Pick(r, "http", "dns", "dns-udp", "a1", "otlp-http", "ldaps", "fifteen-letters", "sixteen-letters0", "Web", "80")] = entry
+		name := testkit.Pick(r, "http", "dns", "dns-udp", "a1", "otlp-http", "ldaps", "fifteen-letters", "sixteen-letters0", "Web", "80")
+		block[name] = entry
 	}
-	return v
+	return values{Schema: schema, Block: block}
 }
 
 func TestHelmPortsAreAccepted(t *testing.T) {
 	_, c := newNamespace(t, nil)
-	pods, services := 0, 0
+	var pods, services int
 	testkit.Property(t, "generated", genValues, func(fresh func() values) error {
 		block, refusal := helmports.Parse(fresh().Block, fresh().Schema)
 		var errs []error
 		if refusal == nil {
 			pods++
-			errs = append(errs, c.Create(t.Context(), &corev1.Pod{
+			pod := &corev1.Pod{
 				ObjectMeta: metav1.ObjectMeta{Name: "a"},
 				Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "a", Image: "a", Ports: block.ContainerPorts}}},
-			}, client.DryRunAll))
+			}
+			errs = append(errs, c.Create(t.Context(), pod, client.DryRunAll))
 		}
-		for name, s := range block.Services {
+		for name, parsed := range block.Services {
 			services++
-			if err := c.Create(t.Context(), &corev1.Service{
-				ObjectMeta: metav1.ObjectMeta{Name: "a", Annotations: s.Annotations, Labels: s.Labels}, Spec: corev1.ServiceSpec{Ports: s.Ports},
-			}, client.DryRunAll); err != nil {
+			service := &corev1.Service{
+				ObjectMeta: metav1.ObjectMeta{Name: "a", Annotations: parsed.Annotations, Labels: parsed.Labels},
+				Spec:       corev1.ServiceSpec{Ports: parsed.Ports},
+			}
+			err := c.Create(t.Context(), service, client.DryRunAll)
+			if err != nil {
 				errs = append(errs, fmt.Errorf("%s: %w", name, err))
 			}
 		}
