@@ -133,13 +133,13 @@ func generateChartEntry(r testkit.Rand) values {
 		"enabled":       !r.OneIn(8),
 		"port":          8000 + r.Intn(6),
 		"containerPort": 8000 + r.Intn(6),
-		"servicePort":   r.Intn(6),
-		"exposedPort":   r.Intn(6),
-		"hostPort":      testkit.Pick(r, 0, 80, 81),
+		"servicePort":   r.Intn(12),
+		"exposedPort":   r.Intn(12),
+		"hostPort":      testkit.Pick(r, 0, 80, 80),
 		"nodePort":      testkit.Pick(r, 0, 30000, 30001),
-		"targetPort":    testkit.Pick[any](r, nil, 80, "web", "web", "a--b"),
+		"targetPort":    testkit.Pick[any](r, nil, nil, nil, 80, 80, "web", "web", "a--b"),
 		"protocol":      testkit.Pick[any](r, nil, "TCP", "UDP"),
-		"appProtocol":   testkit.Pick[any](r, nil, nil, "", "grpc", "grpc", "a b"),
+		"appProtocol":   testkit.Pick[any](r, nil, nil, nil, nil, "", "grpc", "grpc", "a b"),
 		"dataService":   true,
 		"expose":        values{"default": true},
 		"http3":         values{"enabled": r.OneIn(3), "advertisedPort": r.Intn(6)},
@@ -148,7 +148,7 @@ func generateChartEntry(r testkit.Rand) values {
 
 func generateChartBlock(r testkit.Rand) chartBlock {
 	block := values{}
-	for range 1 + r.Intn(2) {
+	for range 2 {
 		block[testkit.Pick(r, "http", "tls", "Web", "longer-than-fifteen")] = generateChartEntry(r)
 	}
 	if r.OneIn(2) {
