@@ -28,10 +28,10 @@ linters:
             - github.com/noclobber/noclobber$
             - github.com/noclobber/noclobber/annotations
             - github.com/noclobber/noclobber/internal/
-            - github.com/tidwall/gjson
             - k8s.io/api/
             - k8s.io/apimachinery/
             - k8s.io/utils/ptr
+            - sigs.k8s.io/json$
   exclusions:
     presets:
       - std-error-handling

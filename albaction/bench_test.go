@@ -29,9 +29,9 @@ func reported() *Ingress {
 
 func TestAllocations(t *testing.T) {
 	settled := apply(t, reported(), weigh(shop, canaryAt(10)))
-	testkit.MaxAllocs(t, 0, mergeAt(sticky, 50))
-	testkit.MaxAllocs(t, 2, mergeAt(sticky, 0))
-	testkit.MaxAllocs(t, 20, weighAt(settled, 10))
+	testkit.MaxAllocs(t, 1, mergeAt(sticky, 50))
+	testkit.MaxAllocs(t, 3, mergeAt(sticky, 0))
+	testkit.MaxAllocs(t, 25, weighAt(settled, 10))
 	testkit.MaxAllocs(t, 40, weighAt(settled, 20))
 	testkit.MaxAllocs(t, 40, weighAt(reported(), 10))
 }

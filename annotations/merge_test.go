@@ -47,7 +47,7 @@ func TestMergeRefuses(t *testing.T) {
 		"too large":      {owner: "o", live: keys{"a": strings.Repeat("x", 256<<10-20)}, desired: keys{"b": ""}, want: "256 KiB"},
 		"broken record":  {owner: "o", live: keys{recordKey: recordV1[:40]}, want: "unreadable"},
 		"foreign record": {owner: "o", live: keys{recordKey: `{"version":1,"theirs":1}`}, want: "unreadable"},
-		"repeated key":   {owner: "o", live: keys{recordKey: `{"version":1,"labels":{},"labels":{}}`}, want: "repeats"},
+		"repeated key":   {owner: "o", live: keys{recordKey: `{"version":1,"labels":{},"labels":{}}`}, want: "duplicate field"},
 		"null record":    {owner: "o", live: keys{recordKey: `null`}, want: "unreadable"},
 		"deep record":    {owner: "o", live: keys{recordKey: strings.Repeat("[", 200000)}, want: "max depth"},
 		"newer record":   {owner: "o", live: keys{recordKey: `{"version":2,"more":1}`}, want: "newer"},

@@ -16,8 +16,8 @@ const RecordKey = "noclobber/service"
 // A ledger is the content of the record. Its format is stored on users' objects:
 // see docs/records.md.
 type ledger struct {
-	Spec    ownership.Claims `json:"spec"`
-	Version int              `json:"version"`
+	Spec ownership.Claims `json:"spec"`
+	record.Header
 }
 
 func readClaims(annotations map[string]string) (ownership.Claims, error) {
@@ -25,11 +25,7 @@ func readClaims(annotations map[string]string) (ownership.Claims, error) {
 	if !exists {
 		return nil, nil
 	}
-	root, err := record.Open(RecordKey, text)
-	if err != nil {
-		return nil, err
-	}
-	content, err := record.Decode[ledger](RecordKey, root)
+	content, err := record.Read[ledger](RecordKey, text)
 	if err != nil {
 		return nil, err
 	}
@@ -49,6 +45,6 @@ func writeClaims(service *corev1.Service, oldClaims, claims ownership.Claims) {
 		delete(service.Annotations, RecordKey)
 		return
 	}
-	text := jsonedit.Encode(ledger{Spec: claims, Version: record.Version})
+	text := jsonedit.Encode(ledger{Spec: claims, Header: record.Header{Version: record.Version}})
 	metav1.SetMetaDataAnnotation(&service.ObjectMeta, RecordKey, text)
 }

@@ -77,3 +77,37 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestLookup(t *testing.T) {
+	for name, c := range map[string]struct{ text, want, repeated string }{
+		"as spelled":         {text: `{"x":0,"kind":1}`, want: "1"},
+		"another case":       {text: `{"KIND":1}`, want: "1"},
+		"escaped and folded": {text: `{"\u212aind":1}`, want: "1"},
+		"only nested":        {text: `{"x":{"kind":1},"":2}`},
+		"not an object":      {text: `["kind"]`},
+		"twice":              {text: `{"kind":1,"Kind":2}`, want: "2", repeated: `"Kind"`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			document, err := jsonedit.Open(c.text)
+			testkit.OK(t, err)
+			defer document.Close()
+			var found jsonedit.Node
+			repeated := document.Root().Lookup(jsonedit.Slot{Name: "kind", Node: &found})
+			testkit.Equal(t, c.want, found.Value().Raw)
+			testkit.Equal(t, c.repeated, repeated.Raw)
+		})
+	}
+}
+
+func TestParseAgreesWithEncodingJSON(t *testing.T) {
+	const sound = ` {"a\u00e9\n": [1, -0.5e+3, true, false, null, {}, []], "b": {"c": "\\"}} `
+	damaged := func(r testkit.Rand) string {
+		index := r.Intn(len(sound))
+		inserted := testkit.Pick(r, "", "", " ", `"`, `\`, ",", ":", "0", "e", ".", "-", "]", "}", "u", "\x01")
+		return sound[:index] + inserted + sound[index+r.Intn(2):]
+	}
+	testkit.Property(t, "same verdict", damaged, func(fresh func() string) error {
+		_, err := jsonedit.Parse(fresh())
+		return testkit.Same(json.Valid([]byte(fresh())), err == nil)
+	})
+}

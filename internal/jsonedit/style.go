@@ -2,12 +2,12 @@ package jsonedit
 
 import "strings"
 
-// Field is a member to write, as JSON text.
+// Field is a member to write. Both parts are JSON text.
 type Field struct{ Key, Raw string }
 
 // Style is how an object or an array is laid out.
 type Style struct {
-	open, colon, close string
+	afterOpening, colon, beforeClosing string
 	// Comma stands between two members, with its white space.
 	Comma string
 	// Pascal is true where keys begin with a capital.
@@ -16,35 +16,40 @@ type Style struct {
 
 // StyleOf reads the style of an object or an array. An empty one is compact.
 func StyleOf(v Value) Style {
-	s := Style{colon: ":", Comma: ","}
+	style := Style{colon: ":", Comma: ","}
 	members := v.Members()
 	if len(members) == 0 {
-		return s
+		return style
 	}
 	between := func(from, to int) string { return v.Raw[from-v.Start : to-v.Start] }
-	start := func(m Member) int {
-		if m.Key.Exists() {
-			return m.Key.Start
-		}
-		return m.Start
-	}
-	first, last := members[0], members[len(members)-1]
-	s.open, s.close = between(v.Start+1, start(first)), between(last.End(), v.End()-1)
+	first := members[0]
+	last := members[len(members)-1]
+	style.afterOpening = between(v.Start+1, first.begin())
+	style.beforeClosing = between(last.End(), v.End()-1)
 	if v.IsObject() {
-		s.colon = between(last.Key.End(), last.Start)
-		s.Pascal = IsPascal(first.Key)
+		style.colon = between(last.Key.End(), last.Start)
+		style.Pascal = IsPascal(first.Key)
 	} else if first.IsObject() {
-		s.colon = StyleOf(first.Value).colon
+		style.colon = StyleOf(first.Value).colon
 	}
+
 	switch {
 	case len(members) > 1:
-		s.Comma = between(members[len(members)-2].End(), start(last))
-	case strings.Contains(s.open, "\n"):
-		s.Comma += s.open
+		style.Comma = between(members[len(members)-2].End(), last.begin())
+	case strings.Contains(style.afterOpening, "\n"):
+		style.Comma += style.afterOpening
 	default:
-		s.Comma = s.Inline().Comma
+		style.Comma = style.Inline().Comma
 	}
-	return s
+	return style
+}
+
+// begin is the offset of the member's key, or of its value if it has no key.
+func (m Member) begin() int {
+	if m.Key.Exists() {
+		return m.Key.Start
+	}
+	return m.Start
 }
 
 // IsPascal reports whether a key begins with a capital.
@@ -64,23 +69,20 @@ func (s Style) Inline() Style {
 // Field spells a camelCase name in this style.
 func (s Style) Field(name, raw string) Field {
 	if s.Pascal {
-		return Field{`"` + strings.ToUpper(name[:1]) + name[1:] + `"`, raw}
+		return Field{Key: `"` + strings.ToUpper(name[:1]) + name[1:] + `"`, Raw: raw}
 	}
-	return Field{`"` + name + `"`, raw}
+	return Field{Key: `"` + name + `"`, Raw: raw}
 }
 
 // Object writes an object in this style.
-func (s Style) Object(members ...Field) string {
-	return "{" + s.open + s.join(members) + s.close + "}"
+func (s Style) Object(fields ...Field) string {
+	return "{" + s.afterOpening + s.join(fields) + s.beforeClosing + "}"
 }
 
-func (s Style) join(members []Field) string {
-	parts := make([]string, 0, 16)
-	for i, m := range members {
-		if i > 0 {
-			parts = append(parts, s.Comma)
-		}
-		parts = append(parts, m.Key, s.colon, m.Raw)
+func (s Style) join(fields []Field) string {
+	members := make([]string, len(fields))
+	for i, field := range fields {
+		members[i] = field.Key + s.colon + field.Raw
 	}
-	return strings.Join(parts, "")
+	return strings.Join(members, s.Comma)
 }

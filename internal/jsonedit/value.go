@@ -7,14 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/tidwall/gjson"
-)
-
-const (
-	whitespace = " \t\r\n"
-	// maxDepth is encoding/json's nesting limit.
-	maxDepth = 10000
 )
 
 // Value is a JSON value and its offset in the text. The zero Value is absent.
@@ -23,7 +15,8 @@ type Value struct {
 	Start int
 }
 
-// Member is a key and its value.
+// Member is a value of an object with its key. An element of an array is a
+// Member whose Key is absent.
 type Member struct {
 	Key Value
 	Value
@@ -31,19 +24,47 @@ type Member struct {
 
 // Parse returns the root of text, or encoding/json's reason for refusing it.
 func Parse(text string) (Value, error) {
-	if !valid(text) {
-		return Value{}, json.Unmarshal([]byte(text), new(json.RawMessage))
+	document, err := Open(text)
+	if err != nil {
+		return Value{}, err
 	}
-	start := len(text) - len(strings.TrimLeft(text, whitespace))
-	return Value{strings.TrimRight(text[start:], whitespace), start}, nil
+	defer document.Close()
+	return document.Root().Value(), nil
 }
 
-// valid prefers gjson, which is faster but has no limit on nesting.
-func valid(text string) bool {
-	if len(text) > maxDepth {
-		return json.Valid([]byte(text))
+// Members lists the members of an object or the elements of an array.
+func (v Value) Members() []Member {
+	if !v.IsObject() && !v.IsArray() {
+		return nil
 	}
-	return gjson.Valid(text)
+	document, err := Open(v.Raw)
+	if err != nil {
+		return nil
+	}
+	defer document.Close()
+	document.offset = v.Start
+
+	members := make([]Member, 0, document.Root().Len())
+	for node := document.Root().First(); node.Exists(); node = node.Next() {
+		members = append(members, node.Member())
+	}
+	return members
+}
+
+// Find returns the member of that name, ignoring case. It is absent if there is none.
+func Find(members []Member, name string) Member {
+	for _, member := range members {
+		if strings.EqualFold(member.Key.Text(), name) {
+			return member
+		}
+	}
+	return Member{}
+}
+
+// Encode writes plain data, which cannot fail, with map keys sorted.
+func Encode[T any](v T) string {
+	raw, _ := json.Marshal(v)
+	return string(raw)
 }
 
 // End is the offset after the value.
@@ -53,19 +74,18 @@ func (v Value) End() int { return v.Start + len(v.Raw) }
 func (v Value) Exists() bool { return v.Raw != "" }
 
 // IsSet reports whether the value is written and not null.
-func (v Value) IsSet() bool { return v.Exists() && !v.IsNull() }
-
-// IsNull reports whether the value is null.
-func (v Value) IsNull() bool { return strings.HasPrefix(v.Raw, "n") }
+func (v Value) IsSet() bool { return v.Exists() && v.Raw != "null" }
 
 // IsObject reports whether the value is an object.
-func (v Value) IsObject() bool { return strings.HasPrefix(v.Raw, "{") }
+func (v Value) IsObject() bool { return v.beginsWith('{') }
 
 // IsArray reports whether the value is an array.
-func (v Value) IsArray() bool { return strings.HasPrefix(v.Raw, "[") }
+func (v Value) IsArray() bool { return v.beginsWith('[') }
 
 // IsString reports whether the value is a string.
-func (v Value) IsString() bool { return strings.HasPrefix(v.Raw, `"`) }
+func (v Value) IsString() bool { return v.beginsWith('"') }
+
+func (v Value) beginsWith(c byte) bool { return v.Exists() && v.Raw[0] == c }
 
 // Text returns the content of a string, and "" for any other value.
 func (v Value) Text() string {
@@ -73,26 +93,21 @@ func (v Value) Text() string {
 		return ""
 	}
 	for i := range len(v.Raw) {
-		if c := v.Raw[i]; c == '\\' || c >= utf8.RuneSelf {
+		if v.Raw[i] == '\\' || v.Raw[i] >= utf8.RuneSelf {
 			return unquote(v.Raw)
 		}
 	}
 	return v.Raw[1 : len(v.Raw)-1]
 }
 
-func unquote(raw string) (text string) {
-	_ = json.Unmarshal([]byte(raw), &text) // Parse has accepted it
+func unquote(raw string) string {
+	var text string
+	_ = json.Unmarshal([]byte(raw), &text) // Open has accepted the string.
 	return text
 }
 
-// Encode writes plain data, which cannot fail, with map keys sorted.
-func Encode[T any](v T) string {
-	raw, _ := json.Marshal(v)
-	return string(raw)
-}
-
 // Int32 returns the value if encoding/json would store it in an int32.
-func (v Value) Int32() (int32, bool) {
-	n, err := strconv.ParseInt(v.Raw, 10, 32)
-	return int32(n), err == nil
+func (v Value) Int32() (n int32, ok bool) {
+	wide, err := strconv.Atoi(v.Raw)
+	return int32(wide), err == nil && wide == int(int32(wide))
 }

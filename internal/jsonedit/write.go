@@ -1,6 +1,7 @@
 package jsonedit
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -8,7 +9,7 @@ import (
 // Writer makes several replacements in Source, from left to right.
 type Writer struct {
 	Source string
-	copied int
+	copied int // the bytes of Source that out has dealt with
 	out    strings.Builder
 }
 
@@ -23,21 +24,24 @@ func (w *Writer) Replace(from, to int, text string) {
 	w.copied = to
 }
 
-// ReplaceInt puts n in place of v.
+// ReplaceInt puts n in place of v. Unlike strconv.Itoa, it does not allocate.
 func (w *Writer) ReplaceInt(v Value, n int32) {
-	var digits [11]byte
-	w.Replace(v.Start, v.End(), string(strconv.AppendInt(digits[:0], int64(n), 10)))
+	var buffer [len("-2147483648")]byte
+	digits := strconv.AppendInt(buffer[:0], int64(n), 10)
+	w.Replace(v.Start, v.End(), string(digits))
 }
 
-// Append adds a member at the end of an object, in its siblings' style.
-func (w *Writer) Append(object Value, members ...Field) {
+// Append adds members at the end of an object, in their siblings' style.
+func (w *Writer) Append(object Value, fields ...Field) {
 	style := StyleOf(object)
-	text := style.join(members)
-	at := object.Start + 1
-	if siblings := object.Members(); len(siblings) > 0 {
-		at, text = siblings[len(siblings)-1].End(), style.Comma+text
+	text := style.join(fields)
+	offset := object.Start + 1
+	siblings := object.Members()
+	if len(siblings) > 0 {
+		offset = siblings[len(siblings)-1].End()
+		text = style.Comma + text
 	}
-	w.Replace(at, at, text)
+	w.Replace(offset, offset, text)
 }
 
 // Finish returns the edited text, which is Source if nothing was replaced.
@@ -54,28 +58,33 @@ func Replace(text string, v Value, raw string) string {
 	return text[:v.Start] + raw + text[v.End():]
 }
 
-// Set gives an object's member a value. If old is absent, f is appended.
-func Set(text string, object Value, old Member, f Field) string {
+// ReplaceMember returns text with field in place of a member's key and value.
+func ReplaceMember(text string, old Member, field Field) string {
+	// The value goes first, because it comes later and so moves no offset of the key.
+	text = Replace(text, old.Value, field.Raw)
+	return Replace(text, old.Key, field.Key)
+}
+
+// Set gives an object's member a value. If old is absent, field is appended.
+func Set(text string, object Value, old Member, field Field) string {
 	if old.Exists() {
-		return Replace(text, old.Value, f.Raw)
+		return Replace(text, old.Value, field.Raw)
 	}
 	w := Writer{Source: text}
-	w.Append(object, f)
+	w.Append(object, field)
 	return w.Finish()
 }
 
-// Delete takes a member out of an object. It undoes Append exactly.
-func Delete(text string, object Value, m Member) string {
-	from, to := m.Key.Start, m.End()
+// Delete takes a member out of an object, with one comma. It undoes Append exactly.
+func Delete(text string, object Value, member Member) string {
+	from := member.Key.Start
+	to := member.End()
 	members := object.Members()
-	for i, sibling := range members {
-		switch {
-		case sibling != m:
-		case i > 0:
-			from = members[i-1].End()
-		case len(members) > 1:
-			to = members[1].Key.Start
-		}
+	index := slices.IndexFunc(members, func(sibling Member) bool { return sibling.Value == member.Value })
+	if index > 0 {
+		from = members[index-1].End()
+	} else if len(members) > 1 {
+		to = members[1].Key.Start
 	}
 	return text[:from] + text[to:]
 }

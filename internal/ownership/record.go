@@ -14,19 +14,15 @@ type ledger struct {
 	Annotations Claims `json:"annotations,omitempty"`
 	Labels      Claims `json:"labels,omitempty"`
 	Selector    Claims `json:"selector,omitempty"`
-	Version     int    `json:"version"`
+	record.Header
 }
 
 func readLedger(annotations map[string]string) (ledger, error) {
 	text, ok := annotations[RecordKey]
 	if !ok {
-		return ledger{Version: record.Version}, nil
+		return ledger{Header: record.Header{Version: record.Version}}, nil
 	}
-	root, err := record.Open(RecordKey, text)
-	if err != nil {
-		return ledger{}, err
-	}
-	l, err := record.Decode[ledger](RecordKey, root)
+	l, err := record.Read[ledger](RecordKey, text)
 	if err != nil {
 		return ledger{}, err
 	}

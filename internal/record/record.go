@@ -1,13 +1,14 @@
-// Package record holds what all stored noclobber/* annotations have in common:
-// the version and strict decoding.
+// Package record reads the noclobber/* annotations. It holds what they all have
+// in common: the version, and strict decoding.
 package record
 
 import (
 	"encoding/json"
-	"strings"
+	"errors"
+
+	strictjson "sigs.k8s.io/json"
 
 	"github.com/noclobber/noclobber/internal/fault"
-	"github.com/noclobber/noclobber/internal/jsonedit"
 )
 
 const (
@@ -17,50 +18,47 @@ const (
 	Version = 1
 )
 
-// Open returns the root object of a record whose version this release reads.
-func Open(key, text string) (jsonedit.Value, error) {
-	root, err := jsonedit.Parse(text)
-	if err != nil {
-		return root, Unreadable(key, err.Error())
+// ErrNewer marks the error for a record that a later release wrote.
+var ErrNewer = errors.New("a newer record")
+
+// Header is embedded in the type of each record. It comes last there, so that
+// the keys are written in sorted order.
+type Header struct {
+	Version int `json:"version"`
+}
+
+func (h Header) version() int { return h.Version }
+
+// Read decodes the record that is stored under key. It refuses an unknown or
+// repeated member, which a rewrite would lose, and any version but [Version].
+func Read[T interface{ version() int }](key, text string) (T, error) {
+	var record, none T
+	// This is Kubernetes' copy of encoding/json, which also reports repeated members.
+	strictErrs, err := strictjson.UnmarshalStrict([]byte(text), &record)
+	if err == nil && len(strictErrs) > 0 {
+		err = strictErrs[0]
 	}
-	var found [1]jsonedit.Member
-	root.Lookup([]string{"version"}, found[:])
-	version, ok := found[0].Int32()
+	if err != nil || record.version() != Version {
+		return none, refusal(key, text, err)
+	}
+	return record, nil
+}
+
+// refusal blames the version first, since another version may have any members.
+func refusal(key, text string, decodeErr error) error {
+	var header Header
+	err := json.Unmarshal([]byte(text), &header)
 	switch {
-	case !ok || version < 1:
-		return root, Unreadable(key, "it has no valid version")
-	case version > Version:
-		return root, fault.Invalid(fault.Annotation(key),
-			"the record has version %d, newer than this release's %d; upgrade noclobber", version, Version)
+	case errors.As(err, new(*json.SyntaxError)):
+		return Unreadable(key, err.Error())
+	case header.Version > Version:
+		return fault.Mark(ErrNewer, fault.Invalid(fault.Annotation(key),
+			"the record has version %d, newer than this release's %d; upgrade noclobber", header.Version, Version))
+	case header.Version < Version || decodeErr == nil:
+		return Unreadable(key, "it has no valid version")
+	default:
+		return Unreadable(key, decodeErr.Error())
 	}
-	return root, nil
-}
-
-// Decode refuses unknown members, which a rewrite would lose.
-func Decode[T any](key string, v jsonedit.Value) (T, error) {
-	var out T
-	decoder := json.NewDecoder(strings.NewReader(v.Raw))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&out); err != nil {
-		return out, Unreadable(key, err.Error())
-	}
-	if repeated := repeatedKey(v); repeated != "" {
-		return out, Unreadable(key, "it repeats the key "+repeated)
-	}
-	return out, nil
-}
-
-func repeatedKey(v jsonedit.Value) (repeated string) {
-	seen := map[string]bool{}
-	v.Each(func(key, value jsonedit.Value) {
-		if name := key.Text(); key.Exists() && seen[name] {
-			repeated = key.Raw
-		} else if repeated == "" {
-			seen[name] = true
-			repeated = repeatedKey(value)
-		}
-	})
-	return repeated
 }
 
 // Unreadable is the error for a record that is broken or is not ours.

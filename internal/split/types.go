@@ -5,7 +5,11 @@
 // parameter B identifies a backend, port included, and is only compared.
 package split
 
-import "slices"
+import (
+	"slices"
+
+	"k8s.io/utils/ptr"
+)
 
 // Group is one entry of the list as it stands.
 type Group[B comparable] struct {
@@ -102,12 +106,20 @@ type Claim[B comparable] struct {
 	Displaced *Shares
 }
 
+// Equal reports whether two claims hold the same.
+func (c *Claim[B]) Equal(other *Claim[B]) bool {
+	sameTargets := c.Stable == other.Stable && slices.Equal(c.Others, other.Others) && ptr.Equal(c.Placeholder, other.Placeholder)
+	return sameTargets && c.Total == other.Total && ptr.Equal(c.Displaced, other.Displaced)
+}
+
 // Targets lists Others and Stable. A nil claim has none.
 func (c *Claim[B]) Targets() []Held[B] {
 	if c == nil {
 		return nil
 	}
-	return slices.Concat(c.Others, []Held[B]{c.Stable})
+	// A list of a fixed capacity can stay on the caller's stack.
+	targets := append(make([]Held[B], 0, 4), c.Others...)
+	return append(targets, c.Stable)
 }
 
 // Find returns the entry of a backend in Others or Stable. A nil claim has none.

@@ -52,8 +52,9 @@ func EditAll(ingresses []*Ingress, edit func(*Ingress) (*Ingress, bool, error)) 
 			errs = append(errs, field.Required(field.NewPath("ingresses").Index(i), "pass an Ingress, not nil"))
 			continue
 		}
-		if updated, changed, err := edit(ing); err != nil {
-			errs = append(errs, in(ing, err))
+		updated, changed, err := edit(ing)
+		if err != nil {
+			errs = append(errs, inIngress(ing, err))
 		} else if changed && updated != nil {
 			writes = append(writes, updated)
 		}

@@ -1,0 +1,17 @@
+package check
+
+// The codes of the findings. Package albaction publishes and explains them.
+const (
+	CodeInvalidAction      = "invalid-action"
+	CodeInvalidConditions  = "invalid-conditions"
+	CodeAWSLimit           = "aws-limit"
+	CodeStickinessRequired = "stickiness-required"
+	CodeMissingService     = "missing-service"
+	CodeMissingAction      = "missing-action"
+	CodeUnusedAction       = "unused-action"
+	CodeDroppedCondition   = "dropped-condition"
+	CodeAuthDisabled       = "auth-disabled"
+	CodeUncontrolledWeight = "uncontrolled-weight"
+	CodeUnreadableRecord   = "unreadable-record"
+	CodeTooLarge           = "too-large"
+)

@@ -1,0 +1,95 @@
+package draft
+
+import (
+	"slices"
+
+	"github.com/noclobber/noclobber/albaction/internal/argo"
+	"github.com/noclobber/noclobber/albaction/internal/rules"
+	"github.com/noclobber/noclobber/internal/fault"
+	"github.com/noclobber/noclobber/internal/owner"
+)
+
+// OtherOwner returns the other owner that has a key, or "". Our own record
+// decides. argo-rollouts' record counts only for a key that ours does not have.
+func (d *Draft) OtherOwner(key rules.ActionKey) string {
+	recorded := d.Ledger.OwnerOf(key)
+	switch {
+	case recorded == d.Owner.Name:
+		return ""
+	case recorded != "":
+		return recorded
+	case d.Argo().Lists(d.Owner.Name, key):
+		return ""
+	default:
+		return d.Argo().OtherOwner(d.Owner.Name, key)
+	}
+}
+
+// CheckOwnership refuses a key that another owner has, or may have.
+func (d *Draft) CheckOwnership(key rules.ActionKey) error {
+	if d.Ledger.OwnerOf(key) == "" {
+		err := d.CheckArgoReadable()
+		if err != nil {
+			return err
+		}
+	}
+	other := d.OtherOwner(key)
+	if other != "" {
+		return owner.NotOwned(other, key.Path(), "it belongs to owner %q; use another action, or Release that owner", other)
+	}
+	return nil
+}
+
+// IsRoute reports whether a key is anyone's header route in our record, or the
+// owner's in argo-rollouts' record.
+func (d *Draft) IsRoute(key rules.ActionKey) bool {
+	if d.Ledger.OwnerOf(key) != "" {
+		return d.Ledger.Route(key) != nil
+	}
+	return slices.Contains(d.Argo().RoutesOf(d.Owner.Name), key)
+}
+
+// CheckArgoReadable refuses an unreadable record of argo-rollouts. An edit that
+// may overwrite passes one that names no other owner.
+func (d *Draft) CheckArgoReadable() error {
+	err := d.Argo().Err
+	if err == nil || !d.overwrite {
+		return err
+	}
+	if argo.NamesOtherOwner(d.current.Annotations, d.Owner.Name) {
+		return fault.Join(err, notOverwritten(argo.Key))
+	}
+	return nil
+}
+
+func notOverwritten(key string) error {
+	return owner.NotOwned(owner.Nobody, fault.Annotation(key), "the record names another owner, so Overwrite leaves it; restore or remove it")
+}
+
+// CheckArgoForRemoval lets an unreadable record of argo-rollouts stop a clean-up
+// only if noclobber/alb has no entry for this owner.
+func (d *Draft) CheckArgoForRemoval() error {
+	if slices.Contains(d.Ledger.Owners(), d.Owner.Name) {
+		return nil
+	}
+	return d.Argo().Err
+}
+
+// RecordForArgo lists the owner's keys as stock argo-rollouts would, if the
+// owner has asked for that.
+func (d *Draft) RecordForArgo() error {
+	if !d.Owner.ArgoRecord {
+		return nil
+	}
+	err := d.CheckArgoReadable()
+	if err != nil {
+		return err
+	}
+	for _, action := range d.Ledger.ActionsOf(d.Owner.Name) {
+		d.Argo().Add(d.Owner.Name, string(action.Key))
+	}
+	for _, route := range d.Ledger.RoutesOf(d.Owner.Name) {
+		d.Argo().Add(d.Owner.Name, string(route.Key), route.Key.Conditions())
+	}
+	return nil
+}

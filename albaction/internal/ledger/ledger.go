@@ -1,0 +1,164 @@
+// Package ledger reads and writes the record noclobber/alb, which says what
+// each owner controls on an Ingress. It knows nothing of editing.
+package ledger
+
+import (
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/noclobber/noclobber/albaction/internal/forward"
+	"github.com/noclobber/noclobber/albaction/internal/rules"
+	"github.com/noclobber/noclobber/internal/record"
+	"github.com/noclobber/noclobber/internal/split"
+)
+
+// Key is the annotation that holds the record.
+const Key = record.Prefix + "alb"
+
+// Claim is what an owner controls in one action.
+type Claim = split.Claim[forward.Backend]
+
+// Held is one target of a [Claim].
+type Held = split.Held[forward.Backend]
+
+// Action is the entry of an action whose weights have an owner.
+type Action struct {
+	Key   rules.ActionKey
+	Owner string
+	Claim
+	// Stickiness is nil unless the owner overrides the user's.
+	Stickiness *forward.Override
+}
+
+// Route is the entry of a header route. It holds enough to write the route again.
+type Route struct {
+	Key   rules.ActionKey
+	Owner string
+	// Base is the name of the action that the route narrows.
+	Base       string
+	Headers    map[string][]string
+	Target     forward.Backend
+	Stickiness *forward.Stickiness
+}
+
+// BaseKey is the key of the action that the route narrows.
+func (r *Route) BaseKey() rules.ActionKey { return r.Key.Sibling(r.Base) }
+
+// Ledger is the content of the record. The zero Ledger is empty.
+type Ledger struct {
+	actions []Action
+	routes  []Route // each owner's are in order of precedence
+	changed bool
+}
+
+// Changed reports whether the record needs to be written again.
+func (l *Ledger) Changed() bool { return l.changed }
+
+// Action returns the entry of an action, or nil. The caller must not modify it.
+func (l *Ledger) Action(key rules.ActionKey) *Action {
+	for i := range l.actions {
+		if l.actions[i].Key == key {
+			return &l.actions[i]
+		}
+	}
+	return nil
+}
+
+// Route returns the entry of a header route, or nil. The caller must not modify it.
+func (l *Ledger) Route(key rules.ActionKey) *Route {
+	for i := range l.routes {
+		if l.routes[i].Key == key {
+			return &l.routes[i]
+		}
+	}
+	return nil
+}
+
+// OwnerOf returns the owner of an action or a header route, or "".
+func (l *Ledger) OwnerOf(key rules.ActionKey) string {
+	action := l.Action(key)
+	if action != nil {
+		return action.Owner
+	}
+	route := l.Route(key)
+	if route != nil {
+		return route.Owner
+	}
+	return ""
+}
+
+// Owners lists the owner of each entry, so it may repeat a name.
+func (l *Ledger) Owners() []string {
+	var owners []string
+	for _, action := range l.actions {
+		owners = append(owners, action.Owner)
+	}
+	for _, route := range l.routes {
+		owners = append(owners, route.Owner)
+	}
+	return owners
+}
+
+// ActionsOf returns copies of an owner's action entries.
+func (l *Ledger) ActionsOf(owner string) []Action {
+	return slices.DeleteFunc(slices.Clone(l.actions), func(a Action) bool { return a.Owner != owner })
+}
+
+// RoutesOf returns copies of an owner's route entries, in order of precedence.
+func (l *Ledger) RoutesOf(owner string) []Route {
+	return slices.DeleteFunc(l.Routes(), func(r Route) bool { return r.Owner != owner })
+}
+
+// Routes returns copies of all route entries.
+func (l *Ledger) Routes() []Route { return slices.Clone(l.routes) }
+
+// PutAction adds or replaces the entry of an action.
+func (l *Ledger) PutAction(action Action) {
+	old := l.Action(action.Key)
+	if old == nil {
+		l.actions = append(l.actions, action)
+		l.changed = true
+	} else if !old.Claim.Equal(&action.Claim) || !ptr.Equal(old.Stickiness, action.Stickiness) {
+		*old = action
+		l.changed = true
+	}
+}
+
+// PutRoute adds or replaces the entry of a header route.
+func (l *Ledger) PutRoute(route Route) {
+	old := l.Route(route.Key)
+	if old == nil {
+		l.routes = append(l.routes, route)
+	} else {
+		*old = route
+	}
+	l.changed = true
+}
+
+// OrderRoutes puts an owner's routes in the order of the names. Routes that are
+// not named come last.
+func (l *Ledger) OrderRoutes(owner string, names []string) {
+	rank := func(route Route) int {
+		index := slices.Index(names, route.Key.Name())
+		if index < 0 || route.Owner != owner {
+			return len(names)
+		}
+		return index
+	}
+	slices.SortStableFunc(l.routes, func(a, b Route) int { return rank(a) - rank(b) })
+	l.changed = true
+}
+
+// Delete removes the entry of an action or a header route, if there is one.
+func (l *Ledger) Delete(key rules.ActionKey) {
+	if l.OwnerOf(key) == "" {
+		return
+	}
+	l.actions = slices.DeleteFunc(l.actions, func(a Action) bool { return a.Key == key })
+	l.routes = slices.DeleteFunc(l.routes, func(r Route) bool { return r.Key == key })
+	l.changed = true
+}
+
+// Discarded returns an empty ledger that replaces the stored record when it is saved.
+func Discarded() Ledger { return Ledger{changed: true} }

@@ -1,0 +1,89 @@
+package routes
+
+import (
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/noclobber/noclobber/albaction/internal/conditions"
+	"github.com/noclobber/noclobber/albaction/internal/draft"
+	"github.com/noclobber/noclobber/albaction/internal/forward"
+	"github.com/noclobber/noclobber/albaction/internal/ledger"
+	"github.com/noclobber/noclobber/albaction/internal/rules"
+)
+
+// A Filter picks routes by their keys.
+type Filter func(rules.ActionKey) bool
+
+// Named picks the routes of these names, or all routes if there are no names.
+func Named(names ...string) Filter {
+	set := sets.New(names...)
+	return func(key rules.ActionKey) bool { return len(names) == 0 || set.Has(key.Name()) }
+}
+
+// Remove takes out those of the owner's routes that the filter picks, whether
+// our record lists them or argo-rollouts' does. It never deletes a user's action.
+func Remove(d *draft.Draft, picks Filter) {
+	var erased []rules.ActionKey
+	for _, key := range d.Argo().RoutesOf(d.Owner.Name) {
+		if d.Ledger.OwnerOf(key) != "" || !picks(key) {
+			continue
+		}
+		anotherRolloutListsIt := d.Argo().OtherOwner(d.Owner.Name, key) != ""
+		if !anotherRolloutListsIt && !userTookOver(d, key) {
+			erased = append(erased, key)
+		}
+		forget(d, key)
+	}
+	for _, route := range d.Ledger.RoutesOf(d.Owner.Name) {
+		if !picks(route.Key) {
+			continue
+		}
+		if userTookOver(d, route.Key) {
+			giveUp(d, &route)
+			continue
+		}
+		erased = append(erased, route.Key)
+		forget(d, route.Key)
+	}
+	erase(d, erased)
+}
+
+// erase takes the annotations and the paths of routes out of the Ingress.
+func erase(d *draft.Draft, keys []rules.ActionKey) {
+	if len(keys) == 0 {
+		return
+	}
+	names := sets.New[string]()
+	for _, key := range keys {
+		names.Insert(key.Name())
+		d.SetAnnotation(string(key), "")
+		d.SetAnnotation(key.Conditions(), "")
+		d.SetAnnotation(key.Transforms(), "")
+	}
+	d.RewritePaths(rules.Without(names))
+}
+
+// forget takes a route out of the records.
+func forget(d *draft.Draft, key rules.ActionKey) {
+	d.Ledger.Delete(key)
+	d.Argo().Remove(d.Owner.Name, string(key), key.Conditions())
+}
+
+// giveUp leaves a route's name to the user, who has put their own action under
+// it. It takes away those parts of the route that the user did not replace.
+func giveUp(d *draft.Draft, route *ledger.Route) {
+	forget(d, route.Key)
+	if !conditions.Contains(d.Annotation(route.Key.Conditions()), conditions.ForHeaders(route.Headers)) {
+		return
+	}
+	d.RewritePaths(rules.WithoutCopies(route.Key.Name(), route.Base))
+
+	// Without its conditions, a path that is left would send everyone to our target.
+	action, _ := forward.Parse(string(route.Key), d.ActionText(route.Key))
+	if action.HasOnAnyPort(route.Target) && rules.RoutesTo(d.Ingress(), route.Key.Name()) {
+		return
+	}
+	if d.Annotation(route.Key.Transforms()) == d.Annotation(route.BaseKey().Transforms()) {
+		d.SetAnnotation(route.Key.Transforms(), "")
+	}
+	d.SetAnnotation(route.Key.Conditions(), "")
+}

@@ -1,0 +1,154 @@
+// Package routes writes, refreshes and removes an owner's header routes in a draft.
+package routes
+
+import (
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/noclobber/noclobber/albaction/internal/argo"
+	"github.com/noclobber/noclobber/albaction/internal/draft"
+	"github.com/noclobber/noclobber/albaction/internal/forward"
+	"github.com/noclobber/noclobber/albaction/internal/ledger"
+	"github.com/noclobber/noclobber/albaction/internal/rules"
+	"github.com/noclobber/noclobber/internal/fault"
+	"github.com/noclobber/noclobber/internal/owner"
+)
+
+// Set creates or updates a route. Its Target may leave out the port. order
+// names the owner's routes by precedence.
+func Set(d *draft.Draft, route ledger.Route, order []string) error {
+	err := fault.Join(checkName(d, route.Key), checkBase(d, route.BaseKey()))
+	if err != nil {
+		return err
+	}
+	portErr := fillPort(d, &route)
+	_, conditionsErr := readBase(d, route.BaseKey()).conditionsFor(d, &route)
+	err = fault.Join(portErr, conditionsErr)
+	if err != nil {
+		return err
+	}
+	err = writeAction(d, &route)
+	if err != nil {
+		return err
+	}
+
+	d.Ledger.PutRoute(route)
+	d.Ledger.OrderRoutes(d.Owner.Name, order)
+	refreshed := map[rules.ActionKey]bool{}
+	for _, recorded := range d.Ledger.RoutesOf(d.Owner.Name) {
+		base := recorded.BaseKey()
+		if !refreshed[base] {
+			refreshed[base] = true
+			Refresh(d, base)
+		}
+	}
+	return nil
+}
+
+// checkName refuses a name that the user or another owner uses.
+func checkName(d *draft.Draft, key rules.ActionKey) error {
+	err := d.CheckOwnership(key)
+	if err != nil {
+		return err
+	}
+	usedAt := foreignUse(d, key)
+	if usedAt != nil {
+		return owner.NotOwned(owner.Nobody, usedAt,
+			"the name %q is in use, and not by a header route of this owner; give the route another name", key.Name())
+	}
+	return nil
+}
+
+// foreignUse returns a field where something other than the owner's route has the name, or nil.
+func foreignUse(d *draft.Draft, key rules.ActionKey) *field.Path {
+	if d.IsRoute(key) {
+		if userTookOver(d, key) {
+			return key.Path()
+		}
+		return nil
+	}
+	if d.Ledger.Action(key) != nil {
+		return key.Path()
+	}
+	for _, annotation := range []string{string(key), key.Conditions(), key.Transforms()} {
+		_, exists := d.Ingress().Annotations[annotation]
+		if exists {
+			return fault.Annotation(annotation)
+		}
+	}
+	backend, found := rules.FindName(d.Ingress(), key.Name())
+	if found {
+		return backend.Field()
+	}
+	return nil
+}
+
+// userTookOver reports whether a user has put an action of their own under the
+// name of a route that our record or argo-rollouts' record lists.
+func userTookOver(d *draft.Draft, key rules.ActionKey) bool {
+	if d.ActionText(key) == "" {
+		return false
+	}
+	action, err := forward.Parse(string(key), d.ActionText(key))
+	if err != nil {
+		return true
+	}
+	recorded := d.Ledger.Route(key)
+	if recorded == nil {
+		return !argo.Wrote(&action)
+	}
+	return len(action.Groups) != 1 || !action.HasOnAnyPort(recorded.Target)
+}
+
+func checkBase(d *draft.Draft, base rules.ActionKey) error {
+	if d.IsRoute(base) {
+		return field.Invalid(field.NewPath("base"), base.Name(), "it is a header route; name the action that it narrows")
+	}
+	backend, found := rules.FindAction(d.Ingress(), base.Name())
+	if !found {
+		return rules.NotRoutedError(d.Ingress(), base.Name())
+	}
+	if backend.Path == nil {
+		return fault.Invalid(backend.Field(),
+			"the action %q is only the default backend, so there is no path to narrow; add a rule for it", base.Name())
+	}
+	return nil
+}
+
+// fillPort takes a missing port from the base, or else from the route as it stands.
+func fillPort(d *draft.Draft, route *ledger.Route) error {
+	// An action that cannot be read has no groups, so it gives no port.
+	base, _ := forward.Parse(string(route.BaseKey()), d.ActionText(route.BaseKey()))
+	own, _ := forward.Parse(string(route.Key), d.ActionText(route.Key))
+	route.Target = base.WithPort(route.Target)
+	route.Target = own.WithPort(route.Target)
+	if route.Target.NeedsPort() {
+		return base.NoPortError(route.Target)
+	}
+	return nil
+}
+
+// routeWeight is the weight that argo-rollouts gives the only group of a route.
+const routeWeight = 100
+
+func writeAction(d *draft.Draft, route *ledger.Route) error {
+	action, err := forward.Open(string(route.Key), d.ActionText(route.Key))
+	if err != nil {
+		return err
+	}
+	edit := forward.Edit{Set: []forward.Target{{Backend: route.Target, Weight: routeWeight}}, Stickiness: route.Stickiness}
+	for _, group := range action.Groups {
+		if group.Backend != route.Target {
+			edit.Remove = append(edit.Remove, group.Backend)
+		}
+	}
+	if route.Stickiness == nil && action.Sticky.Enabled {
+		edit.Stickiness = &forward.Stickiness{}
+	}
+
+	text, err := action.Apply(edit)
+	if err != nil {
+		return err
+	}
+	d.SetAnnotation(string(route.Key), text)
+	return nil
+}

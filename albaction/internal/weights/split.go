@@ -1,0 +1,104 @@
+// Package weights applies an owner's split to the actions of a draft, and ends
+// that control again. It joins the split policy to the action editor and the ledger.
+package weights
+
+import (
+	"slices"
+
+	"github.com/noclobber/noclobber/albaction/internal/forward"
+	"github.com/noclobber/noclobber/internal/split"
+)
+
+// Split is an albaction.Split with its defaults filled in.
+type Split struct {
+	Stable     forward.Backend
+	Others     []forward.Target
+	Remove     []forward.Backend
+	Total      int32
+	Stickiness *forward.Stickiness
+	Overwrite  bool
+}
+
+// namesOnAnyPort reports whether the backend is Stable or one of Others, whatever the port.
+func (s *Split) namesOnAnyPort(backend forward.Backend) bool {
+	for _, other := range s.Others {
+		if other.SameIgnoringPort(backend) {
+			return true
+		}
+	}
+	return s.Stable.SameIgnoringPort(backend)
+}
+
+func (s *Split) namesExactly(backend forward.Backend) bool {
+	return s.Stable == backend || forward.HasTarget(s.Others, backend)
+}
+
+// withPorts returns the split with the ports that the action and the hints give.
+func (s *Split) withPorts(action *forward.Action, hints forward.PortHints) Split {
+	targets := make([]forward.Target, 0, len(s.Others)+1)
+	targets = append(targets, s.Others...)
+	targets = append(targets, forward.Target{Backend: s.Stable})
+	action.FillPorts(targets, hints)
+
+	resolved := *s
+	resolved.Others = targets[:len(s.Others)]
+	resolved.Stable = targets[len(s.Others)].Backend
+	return resolved
+}
+
+// hasUsablePorts reports whether each target has a port that sets it apart from
+// the other targets and from the groups to remove.
+func (s *Split) hasUsablePorts() bool {
+	isUsable := func(backend forward.Backend, earlier []forward.Target) bool {
+		return !backend.NeedsPort() && !forward.HasTarget(earlier, backend) && !slices.Contains(s.Remove, backend)
+	}
+	for i, other := range s.Others {
+		if !isUsable(other.Backend, s.Others[:i]) {
+			return false
+		}
+	}
+	return isUsable(s.Stable, s.Others)
+}
+
+// withoutAbsentIdle leaves out those Others that get no weight and that the action lacks.
+func (s *Split) withoutAbsentIdle(action *forward.Action) Split {
+	shorter := *s
+	shorter.Others = slices.DeleteFunc(slices.Clone(s.Others), func(other forward.Target) bool {
+		return other.Weight == 0 && !action.HasOnAnyPort(other.Backend)
+	})
+	return shorter
+}
+
+// These are the policy's types for an ALB action.
+type (
+	group  = split.Group[forward.Backend]
+	target = split.Target[forward.Backend]
+	wish   = split.Wish[forward.Backend]
+)
+
+var awsLimits = split.Limits{Groups: forward.MaxGroups, Weight: forward.MaxWeight}
+
+// presentGroups describes an action's groups to the policy.
+func presentGroups(action *forward.Action) []group {
+	groups := make([]group, len(action.Groups))
+	for i := range action.Groups {
+		g := &action.Groups[i]
+		groups[i] = group{Backend: g.Backend, Weight: g.Weight}
+		if !g.HasWeight() {
+			groups[i].Weight = 1 // A lone group without a weight takes all traffic.
+		}
+		if g.TakesTraffic() {
+			groups[i].Spelling = action.SpellingOf(g.Backend)
+		}
+	}
+	return groups
+}
+
+// toForwardEdit converts the policy's edit for the action editor.
+func toForwardEdit(edit split.Edit[forward.Backend]) forward.Edit {
+	targets := make([]forward.Target, len(edit.Set))
+	for i, set := range edit.Set {
+		targets[i] = forward.Target{Backend: set.Backend, Weight: set.Weight}
+	}
+	return forward.Edit{Set: targets, Remove: edit.Remove}
+}
