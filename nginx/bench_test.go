@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/noclobber/noclobber/internal/testkit"
 	"github.com/noclobber/noclobber/nginx"
 )
@@ -50,5 +53,73 @@ func BenchmarkPlan(b *testing.B) {
 func BenchmarkScale(b *testing.B) {
 	for _, rules := range []int{50, 500, 5000} {
 		testkit.Bench(b, fmt.Sprint("rules=", rules), idlePlan(b, rules, canaryAt(10)))
+	}
+}
+
+// crowd returns Ingresses of other owners on the host of settledPair, half of
+// them canaries, and the Services of those canaries.
+func crowd(t testing.TB, size int) ([]*Ingress, []*corev1.Service) {
+	var live []*Ingress
+	var services []*corev1.Service
+	for i := range size / 2 {
+		name := fmt.Sprint("app-", i)
+		c := nginx.Canary{Owner: owner, StableService: name, CanaryService: name + "-next", Weight: 10}
+		c.Owner.Name = name
+		c.Owner.UID = types.UID(name)
+		ing := ordinary(name, fmt.Sprintf("shop.test/%s %s:80", name, name))
+		live = append(live, ing, builtByArgo(t, ing, c))
+		services = append(services, service(c.CanaryService, corev1.ServicePort{Port: 80}))
+	}
+	return live, services
+}
+
+// idleRouter returns a call of SetWeight that has nothing to change or report.
+func idleRouter(t testing.TB, rules, others int) func() {
+	ing, canary := settledPair(t, rules, canaryAt(10))
+	live, _ := crowd(t, others)
+	live = append(live, ing, canary)
+	router := nginx.Router{Stables: []string{"shop"}, Canary: canaryAt(0)}
+	return func() {
+		changes, err := router.SetWeight(live, 10)
+		if err != nil || changes.Update != nil || changes.Findings != nil {
+			t.Fatal(changes, err)
+		}
+	}
+}
+
+func TestIdleRouterCopiesNoIngress(t *testing.T) {
+	// A copy of either Ingress takes four allocations for each of its rules.
+	t.Run("50 rules", func(t *testing.T) { testkit.MaxAllocs(t, 250, idleRouter(t, 50, 0)) })
+	t.Run("alone", func(t *testing.T) { testkit.MaxAllocs(t, 150, idleRouter(t, 1, 0)) })
+	t.Run("among 1,000 Ingresses", func(t *testing.T) { testkit.MaxAllocs(t, 150, idleRouter(t, 1, 1000)) })
+}
+
+// The time among 1,000 other Ingresses must stay within 30 times the time alone.
+func BenchmarkRouterInACrowd(b *testing.B) {
+	for _, others := range []int{0, 1000, 10000} {
+		testkit.Bench(b, fmt.Sprint("others=", others), idleRouter(b, 1, others))
+	}
+}
+
+func BenchmarkRouter(b *testing.B) {
+	testkit.Bench(b, "unchanged", idleRouter(b, 50, 0))
+	testkit.Bench(b, "baseline-plan", idlePlan(b, 50, canaryAt(10)))
+}
+
+func BenchmarkCheck(b *testing.B) {
+	for _, size := range []int{500, 5000} {
+		live, services := crowd(b, size)
+		testkit.Bench(b, fmt.Sprint("valid=", size), func() { nginx.Check(live, "", services...) })
+
+		// Every canary splits one upstream, and half of its paths have no canary.
+		var tangled []*Ingress
+		for i := range size / 3 {
+			tangled = append(tangled,
+				ordinary(fmt.Sprint("web-", i), fmt.Sprintf("%d.test/ web:80", i)),
+				ordinary(fmt.Sprint("admin-", i), fmt.Sprintf("%d.test/admin web:80", i)),
+				handMade(fmt.Sprint("next-", i), fmt.Sprintf("%d.test/ next-%d:80", i, i)),
+			)
+		}
+		testkit.Bench(b, fmt.Sprint("tangled=", size), func() { nginx.Check(tangled, "") })
 	}
 }

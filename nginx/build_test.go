@@ -169,6 +169,10 @@ func TestBuildRefuses(t *testing.T) {
 			change: func(c *nginx.Canary) { c.Annotations = keys{"canary-by-cookie": "é"} },
 			want:   "with 'é'",
 		},
+		"a header value of only spaces": {
+			change: func(c *nginx.Canary) { c.Annotations = keys{"canary-by-header-value": "  "} },
+			want:   "only spaces",
+		},
 		"another class": {
 			change: func(c *nginx.Canary) { c.Verbatim = keys{classKey: "other"} },
 			want:   "ingressClassName",
@@ -191,6 +195,14 @@ func TestBuildRefuses(t *testing.T) {
 		_, err := nginx.Build(nil, canaryAt(10))
 		testkit.Refused(t, err, "not nil")
 	})
+}
+
+func TestServiceNameMayBeginWithADigit(t *testing.T) {
+	c := canaryAt(10)
+	c.CanaryService = "2next"
+	canary, err := nginx.Build(stable("shop"), c)
+	testkit.OK(t, err)
+	testkit.Equal(t, "2next", canary.Spec.Rules[0].HTTP.Paths[0].Backend.Service.Name)
 }
 
 func TestName(t *testing.T) {
