@@ -71,6 +71,16 @@ func TestMergeGroups(t *testing.T) {
 			Name: "short form beside null", Existing: `{"type":"forward","forwardConfig":null,"targetGroupName":"n"}`,
 			Remove: []Target{{Name: "n"}}, Targets: []Target{at("a", 80, 1)}, Want: forward("a:80:1"),
 		},
+		{
+			Name: "an ARN beside a name", Existing: `{"type":"forward","forwardConfig":{"targetGroups":[{"targetGroupName":"n","targetGroupARN":"arn:1"}]}}`,
+			Targets: []Target{{ARN: "arn:1", Weight: 9}},
+			Want:    `{"type":"forward","forwardConfig":{"targetGroups":[{"targetGroupName":"n","targetGroupARN":"arn:1","weight":9}]}}`,
+		},
+		{
+			Name: "an ARN beside a name in the short form", Existing: `{"targetGroupName":"n","type":"forward","targetGroupARN":"arn:1"}`,
+			Targets: []Target{{ARN: "arn:1", Weight: 9}},
+			Want:    `{"forwardConfig":{"targetGroups":[{"targetGroupARN":"arn:1","targetGroupName":"n","weight":9}]},"type":"forward"}`,
+		},
 		{Name: "no list yet", Existing: `{"type":"forward","forwardConfig":{}}`, Targets: []Target{at("a", 80, 1)}, Want: forward("a:80:1")},
 		{
 			Name: "folded keys", Existing: `{"TYPE":"forward","forwardConfig":{"targetGroupſ":[{"serviceName":"a","servicePort":80,"\u0057eight":1}]}}`, Targets: []Target{at("a", 0, 2)},

@@ -49,6 +49,11 @@ func decode(text string) (config albaction.ForwardConfig, err error) {
 		}
 		config.Targets = append(config.Targets, t)
 	}
+	for i := range config.Targets {
+		if config.Targets[i].ARN != "" {
+			config.Targets[i].Name = "" // The ARN wins.
+		}
+	}
 	config.Stickiness = action.ForwardConfig.TargetGroupStickinessConfig
 	return config, err
 }

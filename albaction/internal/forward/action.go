@@ -25,8 +25,8 @@ type Action struct {
 	Sticky StickyBlock
 
 	root jsonedit.Value
-	// shortForm is the targetGroupARN or targetGroupName that stands in for config.
-	shortForm jsonedit.Member
+	// shortForm holds the targetGroupARN, the targetGroupName or both, where they stand in for config.
+	shortForm []jsonedit.Member
 	config    jsonedit.Member // forwardConfig
 	list      jsonedit.Member // forwardConfig.targetGroups
 }
@@ -43,6 +43,15 @@ func (g *Group) HasWeight() bool { return g.weight.IsSet() }
 
 // TakesTraffic is also true without a weight, which is how a lone group takes it all.
 func (g *Group) TakesTraffic() bool { return g.Weight != 0 || !g.HasWeight() }
+
+// Backends lists the groups without their weights.
+func (a *Action) Backends() []Backend {
+	backends := make([]Backend, len(a.Groups))
+	for i := range a.Groups {
+		backends[i] = a.Groups[i].Backend
+	}
+	return backends
+}
 
 // Has reports whether the action lists the backend on this very port.
 func (a *Action) Has(backend Backend) bool { return a.find(backend) != nil }

@@ -91,7 +91,7 @@ func (p *parser) readAction() {
 		return
 	}
 
-	if !exactlyOne(isSet(config), isSet(arn), isSet(name)) {
+	if !exactlyOne(isSet(config), isSet(arn) || isSet(name)) {
 		p.fail(p.Path(), "a forward needs exactly one of forwardConfig, targetGroupARN and targetGroupName")
 	} else if !isSet(config) {
 		p.readShortForm(arn, name)
@@ -99,12 +99,21 @@ func (p *parser) readAction() {
 }
 
 func (p *parser) readShortForm(arn, name jsonedit.Node) {
-	p.shortForm = arn.Member()
-	if isSet(name) {
-		p.shortForm = name.Member()
+	for _, member := range []jsonedit.Node{arn, name} {
+		if isSet(member) {
+			p.shortForm = append(p.shortForm, member.Member())
+		}
 	}
-	backend := Backend{ARN: p.readName(arn, p.Path), Name: p.readName(name, p.Path)}
-	p.Groups = []Group{{Target: Target{Backend: backend}}}
+	p.Groups = []Group{{Target: Target{Backend: p.readAWSGroup(arn, name, p.Path)}}}
+}
+
+// readAWSGroup ignores a name beside an ARN, as the load balancer controller does.
+func (p *parser) readAWSGroup(arn, name jsonedit.Node, parent lazyPath) Backend {
+	backend := Backend{ARN: p.readName(arn, parent), Name: p.readName(name, parent)}
+	if backend.ARN != "" {
+		backend.Name = ""
+	}
+	return backend
 }
 
 // checkOtherTypes checks the configs of a redirect and of a fixed response. The
@@ -188,9 +197,8 @@ func (p *parser) readGroup(object jsonedit.Node, index int) {
 		return
 	}
 
+	group.Backend = p.readAWSGroup(arn, name, path)
 	group.Service = p.readName(service, path)
-	group.ARN = p.readName(arn, path)
-	group.Name = p.readName(name, path)
 	group.weight = weight.Value()
 	group.Weight = p.readInteger(weight, path)
 	servicePort := p.readPort(port, path)
@@ -198,7 +206,7 @@ func (p *parser) readGroup(object jsonedit.Node, index int) {
 		group.Port = servicePort
 	}
 
-	if !exactlyOne(isSet(service), isSet(arn), isSet(name)) {
+	if !exactlyOne(isSet(service), isSet(arn) || isSet(name)) {
 		p.fail(path(), "give the group exactly one of serviceName, targetGroupARN and targetGroupName")
 	} else if group.NeedsPort() {
 		p.fail(path().Child("servicePort"), "give the Service's port, as a name or a number")

@@ -44,7 +44,7 @@ func (a *Action) SpellingOf(backend Backend) string {
 	switch {
 	case group == nil:
 		return ""
-	case a.shortForm.IsSet():
+	case len(a.shortForm) > 0:
 		return spelledShortForm
 	case !group.weight.Exists():
 		return spelledUnweighted

@@ -36,10 +36,25 @@ func (a *Action) withList() (Action, error) {
 		return withoutNull.withList()
 	}
 
-	style := styleOf(a.root, a.shortForm).Inline()
-	group := style.Object(jsonedit.Field{Key: a.shortForm.Key.Raw, Raw: a.shortForm.Raw})
-	config := style.Object(style.Field("targetGroups", "["+group+"]"))
-	return Parse(a.Key, jsonedit.ReplaceMember(a.Text, a.shortForm, style.Field("forwardConfig", config)))
+	return Parse(a.Key, a.expandShortForm())
+}
+
+// expandShortForm moves the members of the short form into the only group of a forwardConfig.
+func (a *Action) expandShortForm() string {
+	var fields []jsonedit.Field
+	for _, member := range a.shortForm {
+		fields = append(fields, jsonedit.Field{Key: member.Key.Raw, Raw: member.Raw})
+	}
+	style := styleOf(a.root, a.shortForm[0]).Inline()
+	config := style.Object(style.Field("targetGroups", "["+style.Object(fields...)+"]"))
+
+	// Deleting the later member moves no offset of the earlier one.
+	inOrder := slices.SortedFunc(slices.Values(a.shortForm), func(x, y jsonedit.Member) int { return x.Start - y.Start })
+	text := a.Text
+	if len(inOrder) > 1 {
+		text = jsonedit.Delete(text, a.root, inOrder[1])
+	}
+	return jsonedit.ReplaceMember(text, inOrder[0], style.Field("forwardConfig", config))
 }
 
 // writeGroups appends and removes groups in such a way that one exactly undoes the other.

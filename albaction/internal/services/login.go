@@ -1,0 +1,52 @@
+package services
+
+import (
+	"cmp"
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/noclobber/noclobber/albaction/internal/forward"
+)
+
+// Login says who must log in before a rule forwards their request. The zero
+// Login lets everyone through. Two logins are the same if == says so.
+type Login struct {
+	// Type is cognito or oidc.
+	Type string
+	// Provider is the identity provider's config, without white space.
+	Provider          string
+	OnUnauthenticated string
+}
+
+// IsRequired reports whether there is a login at all.
+func (l Login) IsRequired() bool { return l != Login{} }
+
+// LoginOf returns the login of an action with these groups. A Service's auth
+// annotations override the Ingress's only while it is the action's lone group.
+func (i Index) LoginOf(ing *networkingv1.Ingress, prefix string, groups []forward.Backend) Login {
+	var onService map[string]string
+	if len(groups) == 1 && groups[0].Service != "" {
+		onService = i.Annotations(groups[0].Service)
+	}
+	setting := func(name string) string {
+		value, isOnService := onService[prefix+"/"+name]
+		if isOnService {
+			return value
+		}
+		return ing.Annotations[prefix+"/"+name]
+	}
+
+	authType := setting("auth-type")
+	if authType == "" || authType == "none" {
+		return Login{}
+	}
+	return Login{
+		Type:              authType,
+		Provider:          strings.Join(strings.Fields(setting("auth-idp-"+authType)), ""),
+		OnUnauthenticated: cmp.Or(setting("auth-on-unauthenticated-request"), "authenticate"),
+	}
+}
+
+// Keeps reports whether requests that had to pass the login before still have to.
+func (l Login) Keeps(before Login) bool { return !before.IsRequired() || l == before }
