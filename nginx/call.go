@@ -92,7 +92,7 @@ func (c *call) findCanaries(stables []string) {
 			uniqueStables = append(uniqueStables, name)
 		}
 	}
-	// Name may shorten or change the owner's name, so the inventory is told the exact names.
+	// An Ingress with a canary's name matters even if someone else owns it.
 	isCanaryName := map[string]bool{}
 	for _, name := range uniqueStables {
 		isCanaryName[Name(c.Owner.Name, name)] = true
@@ -162,10 +162,11 @@ func (c *call) presentPolicies() []policy {
 			continue
 		}
 		canary := c.inventory.byName[p.canary]
-		if canary == nil {
-			policies = append(policies, policy{total: defaultTotal})
-		} else if c.owns(canary) {
+		if canary != nil && c.owns(canary) {
 			policies = append(policies, c.presentPolicy(canary))
+		} else if canary == nil && c.canBuild() {
+			// The canary that the call creates rises from 0.
+			policies = append(policies, policy{total: defaultTotal})
 		}
 	}
 	if len(policies) > 0 {

@@ -1,14 +1,9 @@
 package nginx
 
 import (
-	"maps"
-	"strconv"
-
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/noclobber/noclobber/annotations"
 	"github.com/noclobber/noclobber/internal/fault"
-	"github.com/noclobber/noclobber/internal/sizelimit"
 )
 
 // setWeight decides the outcome of every canary that the call names or the owner holds.
@@ -55,18 +50,16 @@ func (c *call) setPair(p pair) {
 		}
 		return
 	}
-	if stable == nil || !c.canBuild() {
-		// nginx applies the oldest canary's keys to all that share its Service,
-		// so a canary without a stable Ingress needs the keys of its siblings.
-		if canary != nil {
-			c.keep(canary, c.withWantedKeys(canary))
-		}
-		return
-	}
 
 	switch {
+	case canary == nil && stable == nil:
+		return
 	case canary == nil:
 		c.createFor(stable)
+	case stable == nil || !c.canBuild():
+		// nginx applies the oldest canary's keys to all that share its Service,
+		// so even a canary that cannot be built needs the keys of its siblings.
+		c.keep(canary, c.withWantedKeys(canary))
 	case c.hasStablePath(stable):
 		c.updateFor(stable, canary)
 	default:
@@ -83,6 +76,14 @@ func (c *call) hasLostItsOwner(ing *Ingress) bool {
 }
 
 func (c *call) createFor(stable *Ingress) {
+	if !c.canBuild() {
+		// A raise has already failed for the cause.
+		if c.wanted.sendsRequests() {
+			c.report.NotApplied(objectName(stable), fault.Invalid(field.NewPath("spec", "rules"),
+				"this Ingress gets no canary until the faults in the rollout's settings are corrected"))
+		}
+		return
+	}
 	err := c.checkStable(stable)
 	if err != nil {
 		c.report.Fail(objectName(stable), err)
@@ -145,69 +146,4 @@ func (c *call) remove(canary *Ingress) {
 
 func outlivesDeletion(ing *Ingress) bool {
 	return len(ing.Finalizers) > 0 || ing.DeletionTimestamp != nil
-}
-
-// withWantedKeys returns the canary with the wanted weight and rules, and no
-// other change. It needs no stable Ingress, no record and no valid Canary, so a
-// retreat can always fall back on it. It returns the canary itself if that needs no write.
-func (c *call) withWantedKeys(canary *Ingress) *Ingress {
-	// Rules are the only keys that can be large, so they are left out if there is no room.
-	room := max(sizelimit.MaxBytes, sizelimit.Size(canary.Annotations))
-	wanted := c.replaceCanaryKeys(canary, ruleNames)
-	if sizelimit.Size(wanted) > room {
-		c.report.NotApplied(objectName(canary), sizelimit.Check(wanted))
-		wanted = c.replaceCanaryKeys(canary, nil)
-	}
-	if sizelimit.Size(wanted) > room {
-		wanted = c.withoutTraffic(canary)
-	}
-	if maps.Equal(wanted, canary.Annotations) {
-		return canary
-	}
-	updated := canary.DeepCopy()
-	updated.Annotations = wanted
-	return updated
-}
-
-// replaceCanaryKeys returns the canary's annotations with the wanted weight,
-// and with those of the wanted rules that are in rules.
-func (c *call) replaceCanaryKeys(canary *Ingress, rules []string) map[string]string {
-	prefix := c.prefix
-	if annotations.Validate(map[string]string{prefix.key(nameHeaderPattern): ""}) != nil {
-		prefix = prefixOf(DefaultPrefix).usedBy(canary)
-	}
-	formerPrefix := prefix.usedBy(canary)
-
-	result := map[string]string{}
-	for key, value := range canary.Annotations {
-		if !prefix.isCanaryKey(key) && !c.dropsFormerKey(formerPrefix, key) {
-			result[key] = value
-		}
-	}
-	result[prefix.key(nameCanary)] = "true"
-	result[prefix.key(nameWeight)] = strconv.Itoa(c.wanted.weight)
-	if c.WeightTotal >= defaultTotal {
-		result[prefix.key(nameTotal)] = strconv.Itoa(c.wanted.total)
-	}
-	for _, name := range rules {
-		value, isWanted := c.keys[c.prefix.key(name)]
-		if isWanted {
-			result[prefix.key(name)] = value
-		}
-	}
-	return result
-}
-
-// withoutTraffic returns the annotations of a canary that has no room for one
-// more byte, without the keys that send it requests.
-func (c *call) withoutTraffic(canary *Ingress) map[string]string {
-	prefix := c.prefix.usedBy(canary)
-	result := maps.Clone(canary.Annotations)
-	for _, name := range ruleNames {
-		delete(result, prefix.key(name))
-	}
-	if prefix.policyOf(canary).weight > 0 {
-		result[prefix.key(nameWeight)] = "0"
-	}
-	return result
 }

@@ -304,6 +304,15 @@ func TestDirectionGoesByShares(t *testing.T) {
 	testkit.Refused(t, err, "Not found")
 }
 
+func TestCanaryThatCannotBeCreatedStopsNoRetreat(t *testing.T) {
+	r := atFifty(t)
+	delete(r.objects, canaryA)
+	r.router.Canary.Labels["tier"] = "a b"
+	changes := r.setWeight(t, 20)
+	testkit.Equal(t, writes{Update: []string{canaryB}}, writesOf(changes))
+	requireFindingOn(t, changes, nginx.CodeNotApplied, "a")
+}
+
 func TestTotalUnder100(t *testing.T) {
 	r := atFifty(t)
 	r.router.Canary.WeightTotal = 10
