@@ -117,7 +117,8 @@ func (o *objectCheck) checkSplit(proxy *proxy, r, stable route) {
 	otherStable := proxy.stableServices[r.upstream].opponent(stable.upstream.Name)
 	if otherStable != nil {
 		o.Add(CodeWrongStable, r.field(),
-			"%s takes traffic from Service %q here, and from Service %q at %s; remove the canary's path for the one that it does not replace",
+			"%s takes traffic from Service %q here, and from Service %q at %s; "+
+				"remove the canary's path for the one that it does not replace",
 			r.upstream, stable.upstream.Name, otherStable.upstream.Name, otherStable)
 	}
 }

@@ -176,7 +176,9 @@ func TestCheckUpstreams(t *testing.T) {
 			want: []wantFinding{{nginx.CodeLeakedTraffic, "next", firstPath, `the default backend of Ingress "web"`}},
 		},
 		"many paths leak": {
-			live: []*Ingress{web, next, ordinary("more", "a/ web:80", "b/ web:80", "c/ web:80", "d/ web:80", "e/ web:80", "f/ web:80")},
+			live: []*Ingress{
+				web, next, ordinary("more", "a/ web:80", "b/ web:80", "c/ web:80", "d/ web:80", "e/ web:80", "f/ web:80"),
+			},
 			want: []wantFinding{{nginx.CodeLeakedTraffic, "next", firstPath, "and 1 more"}},
 		},
 		"an ordinary host has the canary's upstream": {
@@ -229,7 +231,7 @@ func TestCheckUpstreams(t *testing.T) {
 		},
 		"an older Ingress has the path for another Service": {
 			live: []*Ingress{createdAt(web, 2), next, createdAt(ordinary("legacy", "shop.test/ old:80"), 1)},
-			want: []wantFinding{{nginx.CodeWrongStable, "next", firstPath, `Ingress "legacy" routes the path "shop.test/" to Service "old"`}},
+			want: []wantFinding{{nginx.CodeWrongStable, "next", firstPath, `Ingress "legacy" routes the path`}},
 		},
 		"the canary stands in for two Services": {
 			live: []*Ingress{

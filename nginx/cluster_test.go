@@ -84,7 +84,7 @@ func (c *cluster) remove(name string) {
 	delete(c.objects, name)
 }
 
-// A reach is the most that a Service gets of the requests for any one path.
+// A reach is the most that the canary Service gets of the requests for any one path.
 type reach struct {
 	// Share is its part of the requests that match no rule.
 	Share float64
@@ -108,9 +108,11 @@ func servedPaths(ing *Ingress) []servedPath {
 
 func markedAsCanary(ing *Ingress) bool { return ing.Annotations[prefix+"canary"] == "true" }
 
-// reachOf builds nginx's tables in nginx's order, and reads where the requests
+// canaryReach builds nginx's tables in nginx's order, and reads where the requests
 // for each path go. It leaves out preview.test, which is meant to reach the canary.
-func (c *cluster) reachOf(service string) reach {
+func (c *cluster) canaryReach() reach {
+	const service = "shop-next"
+
 	// The oldest Ingress that has an upstream says whether it is a canary's, and gives its weight.
 	definedBy := map[string]*Ingress{}
 	served := map[string]servedPath{}

@@ -30,14 +30,14 @@ func TestReleasedObjectsGoOn(t *testing.T) {
 		r := releasedRollout(t)
 		testkit.Equal(t, nginx.Changes{}, r.setWeight(t, 300))
 		r.setWeight(t, 1000)
-		testkit.Equal(t, reach{Share: 1, ByRule: true}, r.reachOf("shop-next"))
+		testkit.Equal(t, reach{Share: 1, ByRule: true}, r.canaryReach())
 		r.call(t, r.router.Release)
 		testkit.Equal(t, []string{"a", "b"}, names(r.list()))
 	})
 	t.Run("to an abort", func(t *testing.T) {
 		r := releasedRollout(t)
 		testkit.Equal(t, nil, r.call(t, r.router.Abort).Findings)
-		testkit.Equal(t, reach{}, r.reachOf("shop-next"))
+		testkit.Equal(t, reach{}, r.canaryReach())
 	})
 	t.Run("and the recorded keys go when they are dropped", func(t *testing.T) {
 		r := releasedRollout(t)

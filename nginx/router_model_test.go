@@ -3,7 +3,6 @@ package nginx_test
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -16,7 +15,7 @@ import (
 )
 
 // A routerModel is a rollout whose user changes the Ingresses and the Router
-// between calls. cluster.reachOf judges each call.
+// between calls. cluster.canaryReach judges each call.
 type routerModel struct {
 	rollout
 	// earlier has a former version of each canary's annotations, for the user to apply again.
@@ -92,9 +91,7 @@ func (m *routerModel) changeCanary(r testkit.Rand) {
 	case 1:
 		delete(canary.Annotations, recordKey)
 	case 2:
-		present := canary.Annotations
-		canary.Annotations = m.earlier[name]
-		m.earlier[name] = present
+		canary.Annotations, m.earlier[name] = m.earlier[name], canary.Annotations
 	case 3:
 		m.annotate(name, prefix+testkit.Pick(r, "canary-weight", "canary-by-cookie", "canary"), testkit.Pick(r, "70", "x"))
 	case 4:
@@ -243,7 +240,7 @@ func (m *routerModel) hasExcuse(changes nginx.Changes) bool {
 }
 
 func (m *routerModel) judgeAbort(changes nginx.Changes) error {
-	got := m.reachOf("shop-next")
+	got := m.canaryReach()
 	if got == (reach{}) || m.hasExcuse(changes) {
 		return nil
 	}
@@ -262,14 +259,14 @@ func (m *routerModel) judgeRelease(changes nginx.Changes) error {
 
 // judgeWeight requires the wanted share if there is no finding, and no traffic at weight 0 without not-applied.
 func (m *routerModel) judgeWeight(weight int32, changes nginx.Changes) error {
-	got := m.reachOf("shop-next").Share
+	got := m.canaryReach().Share
 	want := float64(weight) / float64(max(m.router.Canary.WeightTotal, 100))
 	isApplied := !slices.Contains(codes(changes.Findings), nginx.CodeNotApplied)
 	// A hand-made canary can give the canary Service more traffic on a path that is not the rollout's.
 	isAlone := len(m.router.Stables) > 0 && m.objects["manual"] == nil
 	mustMatch := (weight == 0 && isApplied) || (len(changes.Findings) == 0 && isAlone)
 	if mustMatch && got != want {
-		return fmt.Errorf("the canary gets %v, not %v, of %v; findings: %v", got, want, slices.Sorted(maps.Keys(m.objects)), changes.Findings)
+		return fmt.Errorf("the canary gets %v, not %v; findings: %v", got, want, changes.Findings)
 	}
 	return nil
 }

@@ -224,20 +224,20 @@ func TestRouterAfterABreakage(t *testing.T) {
 			r := broken(t)
 			changes := r.call(t, r.router.Abort)
 			testkit.Equal(t, b.abortCodes, codes(changes.Findings))
-			testkit.Equal(t, reach{}, r.reachOf("shop-next"))
+			testkit.Equal(t, reach{}, r.canaryReach())
 		})
 		t.Run(name+"/a gradual abort", func(t *testing.T) {
 			r := broken(t)
 			for _, weight := range []int32{50, 20, 0} {
 				r.setWeight(t, weight)
-				testkit.Equal(t, float64(weight)/100, r.reachOf("shop-next").Share)
+				testkit.Equal(t, float64(weight)/100, r.canaryReach().Share)
 			}
 		})
 		t.Run(name+"/a raise", func(t *testing.T) {
 			r := broken(t)
 			if b.refusal == "" {
 				r.setWeight(t, 60)
-				testkit.Equal(t, reach{Share: 0.6, ByRule: true}, r.reachOf("shop-next"))
+				testkit.Equal(t, reach{Share: 0.6, ByRule: true}, r.canaryReach())
 				return
 			}
 			changes, err := r.router.SetWeight(r.list(), 60)
@@ -251,7 +251,7 @@ func TestRouterAfterABreakage(t *testing.T) {
 				requireFindingOn(t, changes, nginx.CodeNotApplied, canaryB)
 				return
 			}
-			testkit.Equal(t, reach{}, r.reachOf("shop-next"))
+			testkit.Equal(t, reach{}, r.canaryReach())
 			testkit.Equal(t, nil, r.objects[canaryA])
 		})
 	}
@@ -297,7 +297,7 @@ func TestDirectionGoesByShares(t *testing.T) {
 	delete(r.objects, "b")
 	r.router.Canary.WeightTotal = 1000
 	r.setWeight(t, 400)
-	testkit.Equal(t, 0.4, r.reachOf("shop-next").Share)
+	testkit.Equal(t, 0.4, r.canaryReach().Share)
 
 	r.router.Canary.WeightTotal = 0
 	_, err := r.router.SetWeight(r.list(), 41)
@@ -321,7 +321,7 @@ func TestTotalUnder100(t *testing.T) {
 
 	changes := r.setWeight(t, 2)
 	testkit.Equal(t, invalid, codes(changes.Findings))
-	testkit.Equal(t, 0.02, r.reachOf("shop-next").Share)
+	testkit.Equal(t, 0.02, r.canaryReach().Share)
 }
 
 func TestCleanUpWaitsForACompleteList(t *testing.T) {
@@ -359,7 +359,7 @@ func TestCanaryWithAFinalizerIsStoppedAndDeleted(t *testing.T) {
 	r.objects[canaryB].Finalizers = []string{"example.com/hold"}
 	changes := r.call(t, r.router.Release)
 	testkit.Equal(t, writes{Update: []string{canaryB}, Delete: []string{canaryA, canaryB}}, writesOf(changes))
-	testkit.Equal(t, reach{}, r.reachOf("shop-next"))
+	testkit.Equal(t, reach{}, r.canaryReach())
 }
 
 func TestAbortWithAMistypedPrefix(t *testing.T) {
@@ -369,7 +369,7 @@ func TestAbortWithAMistypedPrefix(t *testing.T) {
 	r.store(stable("a"))
 	r.router.Canary.Prefix = "ngnix.ingress.kubernetes.io"
 	r.call(t, r.router.Abort)
-	testkit.Equal(t, reach{}, r.reachOf("shop-next"))
+	testkit.Equal(t, reach{}, r.canaryReach())
 
 	r.router.Canary.Prefix = ""
 	r.setWeight(t, 10)
@@ -386,7 +386,7 @@ func TestAbortAmongOtherNamespaces(t *testing.T) {
 	changes := r.router.Abort(live)
 	testkit.OK(t, r.write(changes))
 	testkit.Equal(t, notApplied, codes(changes.Findings))
-	testkit.Equal(t, reach{}, r.reachOf("shop-next"))
+	testkit.Equal(t, reach{}, r.canaryReach())
 }
 
 func TestAnotherOwnersCanaryIsReportedAndLeft(t *testing.T) {
@@ -415,12 +415,12 @@ func TestAbortDeletesACanaryThatIgnoresItsWeight(t *testing.T) {
 		r.objects["preview"] = createdAt(ordinary("preview", "preview.test/ shop-next:80"), 0)
 		delete(r.objects, "a")
 		r.store(stable("a"))
-		testkit.Equal(t, 1.0, r.reachOf("shop-next").Share)
+		testkit.Equal(t, 1.0, r.canaryReach().Share)
 
 		requireFindingOn(t, r.setWeight(t, 20), nginx.CodeNotApplied, canaryA)
 		changes := r.call(t, r.router.Abort)
 		testkit.Equal(t, writes{Update: []string{canaryB}, Delete: []string{canaryA}}, writesOf(changes))
-		testkit.Equal(t, reach{}, r.reachOf("shop-next"))
+		testkit.Equal(t, reach{}, r.canaryReach())
 	})
 	t.Run("its class is another controller's", func(t *testing.T) {
 		r := atFifty(t)
@@ -437,7 +437,7 @@ func TestRetreatWithNoRoom(t *testing.T) {
 		r.fill(canaryB)
 		r.router.Canary.Annotations["canary-by-cookie"] = "beta"
 		requireFindingOn(t, r.setWeight(t, 20), nginx.CodeNotApplied, canaryB)
-		testkit.Equal(t, reach{Share: 0.2}, r.reachOf("shop-next"))
+		testkit.Equal(t, reach{Share: 0.2}, r.canaryReach())
 	})
 	t.Run("for a total", func(t *testing.T) {
 		r := atFifty(t)
@@ -445,7 +445,7 @@ func TestRetreatWithNoRoom(t *testing.T) {
 		r.fill(canaryB)
 		r.router.Canary.WeightTotal = 1000
 		requireFindingOn(t, r.call(t, r.router.Abort), nginx.CodeNotApplied, canaryB)
-		testkit.Equal(t, reach{}, r.reachOf("shop-next"))
+		testkit.Equal(t, reach{}, r.canaryReach())
 	})
 }
 
