@@ -1,0 +1,71 @@
+package gatewayroute_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/noclobber/noclobber/gatewayroute"
+	"github.com/noclobber/noclobber/internal/testkit"
+	"github.com/noclobber/noclobber/internal/testkit/gatewaymodel"
+)
+
+var benchRouter = gatewayroute.Router{Owner: "store/shop", Routes: []string{"shop"}, HeaderRoutes: []string{"preview"}}
+
+// settled returns a stored route of 16 rules at 10%. With a header route, 8 of them are header rules.
+func settled(t testing.TB, hasHeaderRoute bool) []*gatewayroute.Route {
+	count := 16
+	if hasHeaderRoute {
+		count = 8
+	}
+	stored, err := gatewaymodel.StandIn{}.Store(httpRoute("shop", numberedRules(count, stableOnly)...))
+	testkit.OK(t, err)
+	changes, err := benchRouter.SetWeights([]*gatewayroute.Route{stored}, canaryAt(10))
+	testkit.OK(t, err)
+	if hasHeaderRoute {
+		changes, err = benchRouter.SetHeaderRoute(changes.Update, preview())
+		testkit.OK(t, err)
+	}
+	return changes.Update
+}
+
+func BenchmarkSetWeights(b *testing.B) {
+	for _, hasHeaderRoute := range []bool{false, true} {
+		live := settled(b, hasHeaderRoute)
+		prefix := "16 split rules/"
+		if hasHeaderRoute {
+			prefix = "8 header rules/"
+		}
+		testkit.Bench(b, prefix+"baseline DeepCopy", func() { live[0].DeepCopy() })
+		testkit.Bench(b, prefix+"unchanged", func() { _, _ = benchRouter.SetWeights(live, canaryAt(10)) })
+		testkit.Bench(b, prefix+"step", func() { _, _ = benchRouter.SetWeights(live, canaryAt(20)) })
+	}
+}
+
+func BenchmarkAmongOtherOwners(b *testing.B) {
+	for _, others := range []int{1000, 10000} {
+		live := settled(b, false)
+		for i := range others {
+			name := fmt.Sprint("other-", i)
+			router := gatewayroute.Router{Owner: name, Routes: []string{name}}
+			changes, err := router.SetWeights([]*gatewayroute.Route{httpRoute(name, stableOnly)}, canaryAt(10))
+			testkit.OK(b, err)
+			live = append(live, changes.Update...)
+		}
+		testkit.Bench(b, fmt.Sprint(others), func() { _, _ = benchRouter.SetWeights(live, canaryAt(10)) })
+	}
+}
+
+func TestUnchangedRouteIsNotCopied(t *testing.T) {
+	live := settled(t, false)
+	// A copy would make 16,000 allocations for this field.
+	var large []any
+	for range 16_000 {
+		large = append(large, map[string]any{})
+	}
+	live[0].Object["status"] = large
+	testkit.MaxAllocs(t, 400, func() {
+		changes, err := benchRouter.SetWeights(live, canaryAt(10))
+		testkit.OK(t, err)
+		testkit.Equal(t, 0, len(changes.Update))
+	})
+}

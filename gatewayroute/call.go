@@ -1,0 +1,164 @@
+package gatewayroute
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/noclobber/noclobber/gatewayroute/internal/draft"
+	"github.com/noclobber/noclobber/gatewayroute/internal/spec"
+	"github.com/noclobber/noclobber/internal/fault"
+	"github.com/noclobber/noclobber/internal/finding"
+	"github.com/noclobber/noclobber/internal/owner"
+	"github.com/noclobber/noclobber/internal/routing"
+)
+
+// A call is one use of a verb of a Router.
+type call struct {
+	router    Router
+	editor    draft.Editor
+	live      []*Route
+	selection routing.Selection[*Route]
+	// unnamed are the routes that the owner holds and does not name.
+	named, unnamed []*draft.Draft
+	// drafts has each route of live that the call has read.
+	drafts   map[*Route]*draft.Draft
+	ownerErr error
+	inputErr error
+	report   routing.Report
+}
+
+// begin reads the routes that the call is about. The call starts as a retreat.
+func (r Router) begin(live []*Route) *call {
+	c := &call{
+		router:   r,
+		editor:   draft.Editor{Owner: r.Owner, RouteNames: r.HeaderRoutes, Gone: r.Gone},
+		drafts:   map[*Route]*draft.Draft{},
+		ownerErr: owner.CheckName("owner", r.Owner),
+		report:   routing.Report{Direction: routing.Retreat},
+	}
+	if c.ownerErr != nil {
+		c.editor.Owner = ""
+	}
+	c.live = slices.DeleteFunc(slices.Clone(live), func(route *Route) bool { return route == nil || !spec.IsRoute(route.Object) })
+	c.selection = routing.Select(c.live, r.Routes, recordMentions(r.Owner))
+	for _, route := range c.selection.Named {
+		if c.drafts[route] == nil {
+			c.named = append(c.named, c.open(route))
+		}
+	}
+	for _, route := range c.selection.Unnamed {
+		if c.drafts[route] != nil {
+			continue
+		}
+		opened := c.open(route)
+		if opened.IsHeld() || opened.RecordErr != nil {
+			c.unnamed = append(c.unnamed, opened)
+		}
+	}
+	return c
+}
+
+// recordMentions returns a quick test that passes every route that an owner may hold.
+func recordMentions(name string) func(*Route) bool {
+	encoded, _ := json.Marshal(name) // a string always encodes
+	asWritten := string(encoded)
+	unescaped := `"` + name + `"`
+	return func(route *Route) bool {
+		text, _ := spec.Annotation(route.Object, RecordKey).(string)
+		return strings.Contains(text, asWritten) || (unescaped != asWritten && strings.Contains(text, unescaped))
+	}
+}
+
+func (c *call) open(route *Route) *draft.Draft {
+	if c.drafts[route] == nil {
+		c.drafts[route] = draft.Open(route.Object, c.editor)
+	}
+	return c.drafts[route]
+}
+
+// routes returns the named routes, and the others that the owner holds.
+func (c *call) routes() []*draft.Draft { return slices.Concat(c.named, c.unnamed) }
+
+// checkInput reports what is wrong before any edit: the owner's name, the
+// verb's argument, and routes that are missing or cannot be read.
+func (c *call) checkInput(argumentErr error) {
+	inputErr := fault.Join(c.ownerErr, argumentErr)
+	if c.report.Direction == routing.Raise {
+		c.inputErr = inputErr
+	} else {
+		c.report.Add(finding.FromErrors(CodeInvalidInput, "", inputErr)...)
+	}
+
+	for _, name := range c.selection.Missing {
+		missing := field.NotFound(field.NewPath("metadata", "name"), name)
+		missing.Detail = "create the route, or take it out of the rollout"
+		c.report.Fail(fault.Object("Route", c.namespace(), name), missing)
+	}
+	for _, route := range c.named {
+		c.report.Fail(route.Route.Label(), route.Route.Faults...)
+		c.report.Fail(route.Route.Label(), route.RecordErr)
+	}
+	for _, route := range c.unnamed {
+		c.report.NotApplied(route.Route.Label(), route.Route.Faults...)
+		c.report.NotApplied(route.Route.Label(), route.RecordErr)
+	}
+}
+
+// requireRoutes is the fault of a call that adds traffic, or is to take it back, and names no route.
+func (c *call) requireRoutes() error {
+	if len(c.router.Routes) > 0 {
+		return nil
+	}
+	return field.Required(field.NewPath("routes"), "name at least one route")
+}
+
+func (c *call) namespace() string {
+	if len(c.live) == 0 {
+		return ""
+	}
+	return c.live[0].GetNamespace()
+}
+
+// fail reports that a route did not take an edit. Only a named route can stop a raise.
+func (c *call) fail(route *draft.Draft, errs ...error) {
+	if slices.Contains(c.unnamed, route) {
+		c.report.NotApplied(route.Route.Label(), errs...)
+	} else {
+		c.report.Fail(route.Route.Label(), errs...)
+	}
+}
+
+// warn adds a finding for each error.
+func (c *call) warn(code string, route *draft.Draft, errs ...error) {
+	if len(errs) > 0 {
+		c.report.Add(finding.FromErrors(code, route.Route.Label(), errs...)...)
+	}
+}
+
+// finish collects the edited routes, and checks each route as it will be.
+func (c *call) finish() (Changes, error) {
+	var changes Changes
+	for _, route := range c.routes() {
+		object, err := route.Finish()
+		c.fail(route, err)
+		if object != nil {
+			changes.Update = append(changes.Update, &Route{Object: object})
+			route = draft.Open(object, c.editor)
+		}
+		c.report.Add(check(route, c.router.Services)...)
+	}
+	err := fault.Join(c.inputErr, c.report.Err())
+	if err != nil {
+		return Changes{}, err
+	}
+	changes.Findings = c.report.Findings()
+	return changes, nil
+}
+
+func (c *call) finishRetreat() Changes {
+	changes, _ := c.finish() // a retreat has findings in place of errors
+	return changes
+}

@@ -1,0 +1,77 @@
+package gatewayroute
+
+import (
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/noclobber/noclobber/gatewayroute/internal/draft"
+	"github.com/noclobber/noclobber/gatewayroute/internal/spec"
+	"github.com/noclobber/noclobber/internal/routing"
+)
+
+func (c *call) directionOf(s Split) routing.Direction {
+	step := routing.Step{Others: routing.Share{Weight: s.othersWeight(), Total: int64(s.total())}}
+	for _, route := range c.named {
+		route.See(s.in(route.Route.Namespace), &step)
+	}
+	return step.Direction()
+}
+
+// setWeights edits the named routes, and cleans up the others.
+func (c *call) setWeights(s Split) {
+	splitErr := s.validate()
+	c.checkInput(errors.Join(splitErr, c.requireRoutes(), c.checkRuleNames(s.Rules)))
+	direction := c.report.Direction
+	if direction == routing.Raise && c.inputErr != nil {
+		return
+	}
+
+	for _, route := range c.named {
+		wanted := s.in(route.Route.Namespace)
+		if splitErr == nil {
+			c.reportOutcome(route, route.SetWeights(wanted, direction))
+			continue
+		}
+		c.reportOutcome(route, route.RetreatByRecord(wanted))
+		if !route.IsHeld() || s.othersWeight() > 0 {
+			c.fail(route, splitErr)
+		}
+	}
+
+	for _, route := range c.unnamed {
+		wanted := s.in(route.Route.Namespace)
+		switch {
+		case c.selection.MayCleanUp() && route.RecordErr == nil:
+			c.release(route, wanted.Stable)
+		case direction == routing.Raise:
+		case splitErr == nil:
+			c.reportOutcome(route, route.FollowRetreat(wanted))
+		default:
+			c.reportOutcome(route, route.RetreatByRecord(wanted))
+		}
+	}
+}
+
+// checkRuleNames refuses a rule name that none of the named routes has.
+func (c *call) checkRuleNames(names []string) error {
+	var errs []error
+	for i, name := range names {
+		hasRule := func(route *draft.Draft) bool { return route.HasRule(name) }
+		if len(c.named) > 0 && !slices.ContainsFunc(c.named, hasRule) {
+			errs = append(errs, field.Invalid(field.NewPath("rules").Index(i), name,
+				"no route has a rule of this name; correct it, and check that the cluster has Gateway API v1.4 or later, since older ones drop rule names"))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (c *call) reportOutcome(route *draft.Draft, outcome draft.Outcome) {
+	c.fail(route, outcome.Failed...)
+	c.warn(CodePortChanged, route, outcome.PortChanged...)
+}
+
+func (c *call) release(route *draft.Draft, promoted spec.Backend) {
+	c.fail(route, route.Release(promoted))
+}

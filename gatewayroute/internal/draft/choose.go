@@ -1,0 +1,126 @@
+package draft
+
+import (
+	"slices"
+
+	"github.com/noclobber/noclobber/gatewayroute/internal/ledger"
+	"github.com/noclobber/noclobber/gatewayroute/internal/spec"
+	"github.com/noclobber/noclobber/internal/routing"
+)
+
+// A choice is a rule to split.
+type choice struct {
+	rule *rule
+	// claim is the editor's last claim on the rule, or nil.
+	claim *ledger.Claim
+	// split has the rule's ports in place of the wanted ones if portChanged is true.
+	split       Split
+	portChanged bool
+}
+
+// choose returns the rules that a split applies to.
+func (d *Draft) choose(s Split, direction routing.Direction) []choice {
+	candidates := d.candidates(s, direction)
+	if len(s.RuleNames) > 0 {
+		return candidates
+	}
+	userPairs := slices.ContainsFunc(candidates, choice.userPairsBackends)
+	userListsStable := slices.ContainsFunc(candidates, func(c choice) bool { return !c.portChanged && c.userLists(c.split.Stable) })
+
+	return slices.DeleteFunc(candidates, func(c choice) bool {
+		switch {
+		case c.claim != nil && !c.userLists(c.split.Stable):
+			// The stable backend is one that the owner adds, as in ping-pong.
+			return false
+		case userPairs:
+			return !c.userPairsBackends()
+		case userListsStable:
+			return !c.rule.Has(c.split.Stable)
+		default:
+			return false
+		}
+	})
+}
+
+// candidates returns the user's rules that are in the split's scope and have one of its backends.
+func (d *Draft) candidates(s Split, direction routing.Direction) []choice {
+	stableIsListed := slices.ContainsFunc(d.rules, func(r *rule) bool { return r.isUsers() && r.Has(s.Stable) })
+	candidates := make([]choice, 0, len(d.rules))
+	for _, r := range d.rules {
+		if !r.isUsers() || !inScope(s.RuleNames, r) {
+			continue
+		}
+		c := choice{rule: r, claim: r.claim(d.editor.Owner)}
+		stableMayFollow := c.claim != nil && c.claim.Moved
+		if direction == routing.Retreat {
+			stableMayFollow = c.claim != nil || !stableIsListed
+		}
+		c.split, c.portChanged = s.followPorts(r, stableMayFollow)
+		if c.hasBackendOfSplit() && !c.belongsToFormerStable() {
+			candidates = append(candidates, c)
+		}
+	}
+	return candidates
+}
+
+func (c choice) hasBackendOfSplit() bool {
+	for i := range c.rule.Refs {
+		if c.split.covers(c.rule.Refs[i].Backend) {
+			return true
+		}
+	}
+	return false
+}
+
+// belongsToFormerStable is true if the owner has changed its stable backend and
+// the rule still has the old one alone. Such a rule is handed back, so that a
+// mistyped name gets no traffic.
+func (c choice) belongsToFormerStable() bool {
+	if c.claim == nil || c.rule.Has(c.split.Stable) || c.claim.Find(c.split.Stable) != nil {
+		return false
+	}
+	former := c.claim.Stable.Backend
+	return c.rule.Has(former) && !c.split.covers(former)
+}
+
+// userLists reports whether the rule has the backend, and the owner did not add it.
+func (c choice) userLists(backend spec.Backend) bool {
+	ref := c.rule.Find(backend)
+	if ref == nil {
+		return false
+	}
+	held := c.claim.Find(ref.Backend)
+	return held == nil || !held.Added
+}
+
+// userPairsBackends reports whether the user lists the stable backend with one of Others.
+func (c choice) userPairsBackends() bool {
+	isListed := func(other Other) bool { return c.userLists(other.Backend) }
+	return c.userLists(c.split.Stable) && slices.ContainsFunc(c.split.Others, isListed)
+}
+
+// See shows a step the present weights of the rules that the split applies to.
+func (d *Draft) See(s Split, step *routing.Step) {
+	for _, c := range d.choose(s, routing.Retreat) {
+		sum := c.split.weightIn(c.rule, c.claim)
+		present := func(backend spec.Backend) routing.Share {
+			return routing.Share{Weight: c.rule.WeightOf(backend), Total: sum}
+		}
+		total := int64(s.Total)
+		for _, other := range c.split.Others {
+			// A split that names its stable backend twice has no weight to compare.
+			if other.Backend != c.split.Stable {
+				step.SeeOther(present(other.Backend), routing.Share{Weight: int64(other.Weight), Total: total})
+			}
+		}
+		held := c.claim.Find(c.split.Stable)
+		if held != nil && held != &c.claim.Stable {
+			step.SeePromoted(present(c.split.Stable), routing.Share{Weight: total - step.Others.Weight, Total: total})
+		}
+	}
+}
+
+// HasRule reports whether the route has a rule of this name.
+func (d *Draft) HasRule(name string) bool {
+	return slices.ContainsFunc(d.rules, func(r *rule) bool { return r.Name == name })
+}

@@ -1,0 +1,129 @@
+package draft
+
+import (
+	"slices"
+
+	"github.com/noclobber/noclobber/gatewayroute/internal/ledger"
+	"github.com/noclobber/noclobber/gatewayroute/internal/spec"
+)
+
+// pairHeaderRules marks the rules that the record's header routes wrote.
+func (d *Draft) pairHeaderRules() {
+	// Header rules follow the user's, in the record's order. So going backward
+	// pairs equal rules rightly, even without their names.
+	for i := range slices.Backward(d.stored.HeaderRoutes) {
+		route := &d.stored.HeaderRoutes[i]
+		for _, written := range slices.Backward(route.Rules) {
+			for _, r := range slices.Backward(d.rules) {
+				if !r.isCopy() && r.isHeaderRule(route, written) {
+					r.copyOf = idOf(route)
+					break
+				}
+			}
+		}
+	}
+}
+
+// isHeaderRule is false once a user has renamed the rule or changed its backends.
+func (r *rule) isHeaderRule(route *ledger.HeaderRoute, written ledger.HeaderRule) bool {
+	switch {
+	case !r.sendsOnlyTo(route.Target):
+		return false
+	case r.Name == "":
+		return r.key == written.Key
+	case r.Name != written.Name:
+		return false
+	default:
+		// A manifest may bring a rule of the user's under a name such as preview-2.
+		return r.Name == route.Name || r.Matches[0].Requires(route.Headers[0])
+	}
+}
+
+// sendsOnlyTo reports whether backend, on any port, is the rule's one backend.
+func (r *rule) sendsOnlyTo(backend spec.Backend) bool {
+	return len(r.Refs) == 1 && r.Refs[0].Backend.SameObject(backend)
+}
+
+// A pairing says whether a rule is the one that a claim once held.
+type pairing struct {
+	// needsKey is true if the rule must still have the recorded matches.
+	needsKey bool
+	fits     func(r *rule, claim *ledger.Claim) bool
+}
+
+// pairings go from the surest sign to the weakest. A user may reorder rules,
+// and may edit the matches or the backends of any of them.
+var pairings = []pairing{
+	{needsKey: true, fits: func(r *rule, claim *ledger.Claim) bool {
+		isListed := func(other ledger.Target) bool { return r.Has(other.Backend) }
+		return r.Has(claim.Stable.Backend) && slices.ContainsFunc(claim.Others, isListed)
+	}},
+	{needsKey: true, fits: func(r *rule, claim *ledger.Claim) bool {
+		return r.Has(claim.Stable.Backend)
+	}},
+	{needsKey: false, fits: func(r *rule, claim *ledger.Claim) bool {
+		return claim.Moved && r.Has(anyPort(claim.Stable.Backend)) && r.sendsToOthersOf(claim)
+	}},
+	{needsKey: true, fits: func(r *rule, claim *ledger.Claim) bool {
+		return r.Has(anyPort(claim.Stable.Backend)) || (claim.Moved && r.sendsToOthersOf(claim))
+	}},
+	{needsKey: false, fits: func(r *rule, claim *ledger.Claim) bool {
+		return r.Has(claim.Stable.Backend)
+	}},
+}
+
+// sendsToOthersOf reports whether one of the claim's Others, on any port, has weight.
+func (r *rule) sendsToOthersOf(claim *ledger.Claim) bool {
+	return slices.ContainsFunc(claim.Others, func(other ledger.Target) bool { return r.WeightOf(anyPort(other.Backend)) > 0 })
+}
+
+func anyPort(backend spec.Backend) spec.Backend {
+	backend.Port = 0
+	return backend
+}
+
+// A claimedKey is one rule of a claim, as the record knows it.
+type claimedKey struct {
+	claim *ledger.Claim
+	key   string
+}
+
+// pairClaims gives each key of each claim to at most one rule.
+func (d *Draft) pairClaims() {
+	unpaired := make([]claimedKey, 0, spec.MaxRules)
+	for i := range d.stored.Claims {
+		claim := &d.stored.Claims[i]
+		for _, key := range claim.Keys {
+			unpaired = append(unpaired, claimedKey{claim, key})
+		}
+	}
+	for _, how := range pairings {
+		unpaired = slices.DeleteFunc(unpaired, func(claimed claimedKey) bool { return d.pair(claimed, how) })
+	}
+	d.mayHideRules = len(unpaired) > 0 && len(d.Route.Faults) > 0
+}
+
+func (d *Draft) pair(claimed claimedKey, how pairing) (found bool) {
+	claim := claimed.claim
+	for _, r := range d.rules {
+		if r.isCopy() || (how.needsKey && r.key != claimed.key) || r.storedClaim(claim.Owner) != nil {
+			continue
+		}
+		if !how.needsKey && (!inScope(claim.RuleNames, r) || r.isClaimedWith(claim.Stable.Backend)) {
+			continue
+		}
+		if how.fits(r, claim) {
+			r.claims = append(r.claims, claim)
+			return true
+		}
+	}
+	return false
+}
+
+func inScope(ruleNames []string, r *rule) bool {
+	return len(ruleNames) == 0 || slices.Contains(ruleNames, r.Name)
+}
+
+func (r *rule) isClaimedWith(backend spec.Backend) bool {
+	return slices.ContainsFunc(r.claims, func(claim *ledger.Claim) bool { return claim.Find(backend) != nil })
+}

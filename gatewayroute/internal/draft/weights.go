@@ -1,0 +1,270 @@
+package draft
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/noclobber/noclobber/gatewayroute/internal/ledger"
+	"github.com/noclobber/noclobber/gatewayroute/internal/spec"
+	"github.com/noclobber/noclobber/internal/fault"
+	"github.com/noclobber/noclobber/internal/routing"
+	"github.com/noclobber/noclobber/internal/split"
+)
+
+var limits = split.Limits{Groups: spec.MaxRefs, Weight: spec.MaxWeight}
+
+// Outcome is what went wrong in an edit of weights.
+type Outcome struct {
+	// Failed says where the route does not have the wanted weights.
+	Failed []error
+	// PortChanged says where the user has moved a backend to another port.
+	PortChanged []error
+}
+
+// SetWeights writes a split to the rules that it applies to, and hands back the
+// editor's other rules. A rule that fails does not stop the rest.
+func (d *Draft) SetWeights(s Split, direction routing.Direction) Outcome {
+	var outcome Outcome
+	d.settle(func() {
+		choices := d.prepare(s, direction, &outcome)
+		if len(choices) == 0 {
+			outcome.Failed = append(outcome.Failed, noRule(s.Stable, s.RuleNames))
+		}
+		for _, c := range choices {
+			d.splitRule(c, direction, &outcome)
+		}
+	})
+	if direction == routing.Retreat {
+		outcome.PortChanged = append(outcome.PortChanged, d.idleOnOtherPorts(s)...)
+	}
+	return outcome
+}
+
+// FollowRetreat is SetWeights for a route that the editor no longer names. It raises no weight.
+func (d *Draft) FollowRetreat(s Split) Outcome {
+	var outcome Outcome
+	d.settle(func() {
+		for _, c := range d.prepare(s, routing.Retreat, &outcome) {
+			c.split = c.split.cappedIn(c.rule, c.claim)
+			d.splitRule(c, routing.Retreat, &outcome)
+		}
+	})
+	return outcome
+}
+
+// settle makes an edit of weights and records it. A backend that the edit removes
+// no longer gives its port, so an edit that changes a rule is made once more.
+// The next call then finds the record as it would write it.
+func (d *Draft) settle(edit func()) {
+	edit()
+	if d.rulesChanged {
+		edit()
+	}
+	d.recordClaims(d.editor.Owner)
+}
+
+// RetreatByRecord is the retreat for an invalid split. In the rules that the
+// editor holds, each recorded other keeps at most the share that s gives it. In
+// the rest, s may only lower weights in favor of a stable backend that is listed.
+func (d *Draft) RetreatByRecord(s Split) Outcome {
+	var outcome Outcome
+	for _, c := range d.choose(s, routing.Retreat) {
+		if c.claim == nil && c.rule.Has(c.split.Stable) && d.rival(c.rule, c.split) == "" {
+			outcome.Failed = append(outcome.Failed, d.lower(c))
+		}
+	}
+	for _, r := range d.rules {
+		claim := r.claim(d.editor.Owner)
+		if claim == nil {
+			continue
+		}
+		recorded := splitOf(claim)
+		for i := range recorded.Others {
+			recorded.Others[i].Weight = s.weightOutOf(claim.Total, recorded.Others[i].Backend)
+		}
+		d.splitRule(choice{rule: r, claim: claim, split: recorded.cappedIn(r, claim)}, routing.Retreat, &outcome)
+	}
+	d.recordClaims(d.editor.Owner)
+	return outcome
+}
+
+// weightOutOf converts the weight of one of Others to another total. It is 0 for any other backend.
+func (s *Split) weightOutOf(total int32, backend spec.Backend) int32 {
+	i := slices.IndexFunc(s.Others, func(other Other) bool { return other.Backend.SameObject(backend) })
+	if i < 0 || s.Total <= 0 {
+		return 0
+	}
+	weight := int64(s.Others[i].Weight) * int64(total) / int64(s.Total)
+	return int32(max(0, min(weight, int64(total))))
+}
+
+// prepare chooses the rules to split. First it releases owners that are gone and
+// hands back the rules that are no longer chosen, since both can change the choice.
+func (d *Draft) prepare(s Split, direction routing.Direction, outcome *Outcome) []choice {
+	for {
+		choices := d.choose(s, direction)
+		changed := d.releaseGoneRivals(choices)
+		for _, r := range d.rules {
+			isChosen := slices.ContainsFunc(choices, func(c choice) bool { return c.rule == r })
+			if !isChosen && r.storedClaim(d.editor.Owner) != nil {
+				outcome.Failed = append(outcome.Failed, d.handBack(r, d.editor.Owner, s.Stable))
+				changed = true
+			}
+		}
+		if !changed {
+			return choices
+		}
+	}
+}
+
+func noRule(stable spec.Backend, ruleNames []string) error {
+	if len(ruleNames) > 0 {
+		return fault.Invalid(spec.RulesPath(), "no rule named %s has %s as a backend; correct the names, "+
+			"and check that the cluster has Gateway API v1.4 or later, since older ones drop rule names",
+			strings.Join(ruleNames, " or "), stable)
+	}
+	return fault.Invalid(spec.RulesPath(), "no rule has %s as a backend; add it to a rule, or take the route out of the rollout", stable)
+}
+
+// idleOnOtherPorts finds traffic that still reaches an idle backend of the split by another port.
+func (d *Draft) idleOnOtherPorts(s Split) []error {
+	var errs []error
+	for _, other := range s.Others {
+		if other.Weight > 0 || other.Backend.Port == 0 {
+			continue
+		}
+		for _, r := range d.rules {
+			for i := range r.Refs {
+				ref := &r.Refs[i]
+				isOnAnotherPort := ref.Backend.SameObject(other.Backend) && !s.covers(ref.Backend)
+				if isOnAnotherPort && ref.Weight > 0 && len(r.Refs) > 1 && !r.isClaimedWith(ref.Backend) {
+					errs = append(errs, fault.Invalid(r.RefsPath().Index(i),
+						"%s keeps its weight, since the rollout has port %d; set it to 0 unless that is meant", ref.Backend, other.Backend.Port))
+				}
+			}
+		}
+	}
+	return errs
+}
+
+func (d *Draft) splitRule(c choice, direction routing.Direction, outcome *Outcome) {
+	err := d.checkRival(c)
+	if err != nil {
+		outcome.Failed = append(outcome.Failed, err)
+		return
+	}
+	if c.portChanged {
+		err = fault.Invalid(c.rule.RefsPath(), "a backend is on another port here than in the rollout; give both the same port")
+		if direction == routing.Raise {
+			outcome.Failed = append(outcome.Failed, err)
+			return
+		}
+		outcome.PortChanged = append(outcome.PortChanged, err)
+	}
+
+	err = d.plan(c, direction)
+	if err == nil {
+		return
+	}
+	if direction == routing.Retreat {
+		lowerErr := d.lower(c)
+		keepsWeight := slices.ContainsFunc(c.split.Others, func(other Other) bool { return other.Weight > 0 })
+		if lowerErr == nil && !keepsWeight {
+			return
+		}
+	}
+	outcome.Failed = append(outcome.Failed, err)
+}
+
+// plan applies the split policy to one rule, and claims the rule.
+func (d *Draft) plan(c choice, direction routing.Direction) error {
+	s, err := c.split.withPorts(c.rule, c.claim)
+	if err != nil {
+		return err
+	}
+	edit, next, err := split.Plan(c.rule.groups(), policyClaim(c.claim), s.wish(direction))
+	if err != nil {
+		return fault.Invalid(c.rule.RefsPath(), "%v", err)
+	}
+
+	claim := &ledger.Claim{Owner: d.editor.Owner, RuleNames: s.RuleNames, Total: next.Total}
+	claim.Stable = c.note(next.Stable)
+	claim.Others = make([]ledger.Target, len(next.Others))
+	for i, other := range next.Others {
+		claim.Others[i] = c.note(other)
+	}
+	err = d.apply(c.rule, edit, claim, c.filtersToCopy())
+	if err != nil {
+		return err
+	}
+
+	claim.Moved = c.rule.isMoved(claim)
+	if !claim.Moved {
+		// The rule is as the user wrote it, so there is nothing to remember.
+		for target := range claim.Targets {
+			target.Was = ""
+		}
+	}
+	c.rule.setClaim(d.editor.Owner, claim)
+	return nil
+}
+
+// lower is the retreat for a rule that plan refuses, such as one that lists a backend twice.
+func (d *Draft) lower(c choice) error {
+	stable := c.split.Stable
+	listed := c.rule.Find(stable)
+	if listed != nil {
+		stable = listed.Backend
+	}
+	var others []Other
+	for _, ref := range c.rule.Refs {
+		held := c.claim.Find(ref.Backend)
+		wasOther := held != nil && held != &c.claim.Stable && !c.split.Stable.Covers(ref.Backend)
+		if ref.Backend.Name != "" && (c.split.coversAsOther(ref.Backend) || wasOther) {
+			others = append(others, Other{Backend: ref.Backend, Weight: c.split.weightOutOf(c.split.Total, ref.Backend)})
+		}
+	}
+	edit := split.Lower(c.rule.groups(), stable, others, c.split.Total, limits)
+	return d.apply(c.rule, edit, nil, c.filtersToCopy())
+}
+
+func (r *rule) groups() []split.Group[spec.Backend] {
+	groups := make([]split.Group[spec.Backend], len(r.Refs))
+	for i := range r.Refs {
+		groups[i] = split.Group[spec.Backend]{Backend: r.Refs[i].Backend, Weight: r.Refs[i].Weight}
+	}
+	return groups
+}
+
+func (s *Split) wish(direction routing.Direction) split.Wish[spec.Backend] {
+	wish := split.Wish[spec.Backend]{
+		Stable:     split.Target[spec.Backend]{Backend: s.Stable, WhenIdle: split.OmitIdle},
+		Others:     make([]split.Target[spec.Backend], len(s.Others)),
+		Total:      s.Total,
+		OnMismatch: split.Refuse,
+		Limits:     limits,
+	}
+	for i, other := range s.Others {
+		wish.Others[i] = split.Target[spec.Backend]{Backend: other.Backend, Weight: other.Weight, WhenIdle: split.OmitIdle}
+	}
+	if direction == routing.Retreat {
+		wish.OnMismatch = split.Scale
+	}
+	return wish
+}
+
+// policyClaim converts a claim, which may be nil, for the split policy.
+func policyClaim(claim *ledger.Claim) *split.Claim[spec.Backend] {
+	if claim == nil {
+		return nil
+	}
+	converted := &split.Claim[spec.Backend]{
+		Stable: split.Held[spec.Backend]{Backend: claim.Stable.Backend, Added: claim.Stable.Added},
+		Others: make([]split.Held[spec.Backend], len(claim.Others)),
+		Total:  claim.Total,
+	}
+	for i, other := range claim.Others {
+		converted.Others[i] = split.Held[spec.Backend]{Backend: other.Backend, Added: other.Added}
+	}
+	return converted
+}

@@ -1,0 +1,177 @@
+// Package ledger is the stored format of the noclobber/route record.
+// docs/gatewayroute.md describes it. It knows nothing of editing.
+package ledger
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/noclobber/noclobber/gatewayroute/internal/match"
+	"github.com/noclobber/noclobber/gatewayroute/internal/spec"
+	"github.com/noclobber/noclobber/internal/record"
+)
+
+// Key is the annotation that holds the record.
+const Key = record.Prefix + "route"
+
+// Ledger says who owns what in one route.
+type Ledger struct {
+	// Claims are sorted by owner.
+	Claims []Claim `json:"claims,omitempty"`
+	// HeaderRoutes are sorted by owner, and then by precedence.
+	HeaderRoutes []HeaderRoute `json:"headerRoutes,omitempty"`
+	record.Header
+}
+
+// Claim is an owner's control of the weights in some rules. It holds no present
+// weights, so the steps of a rollout do not rewrite it.
+type Claim struct {
+	// Keys has a match.Key for each rule.
+	Keys []string `json:"keys"`
+	// Moved is true while the rules differ from their state at rest.
+	Moved  bool     `json:"moved,omitempty"`
+	Others []Target `json:"others,omitempty"`
+	Owner  string   `json:"owner"`
+	// RuleNames are the names to which the owner limited its split.
+	RuleNames []string `json:"ruleNames,omitempty"`
+	Stable    Target   `json:"stable"`
+	Total     int32    `json:"total"`
+}
+
+// Target is a backend whose weight an owner controls.
+type Target struct {
+	// Added is true if the owner put the backend in the rule.
+	Added   bool         `json:"added,omitempty"`
+	Backend spec.Backend `json:"backend"`
+	// Filters is a checksum of the filters that the owner gave an added backend.
+	Filters string `json:"filters,omitempty"`
+	// Was is the weight with which the user gave the backend all traffic: a number or [Omitted].
+	Was string `json:"was,omitempty"`
+}
+
+// Omitted is the Was of a backend that had no weight written.
+const Omitted = "omitted"
+
+// HeaderRoute has all that is needed to write a header route again.
+type HeaderRoute struct {
+	Base           spec.Backend      `json:"base"`
+	CopyNamedRules bool              `json:"copyNamedRules,omitempty"`
+	Headers        []match.Condition `json:"headers"`
+	Name           string            `json:"name"`
+	Owner          string            `json:"owner"`
+	// Rules are the header rules as they were last written.
+	Rules  []HeaderRule `json:"rules,omitempty"`
+	Target spec.Backend `json:"target"`
+}
+
+// HeaderRule identifies a written rule in two ways, since a user may edit its
+// matches and an API server may drop its name.
+type HeaderRule struct {
+	Key  string `json:"key"`
+	Name string `json:"name"`
+}
+
+// Read returns the record of a route object, which is empty if it has none.
+func Read(object map[string]any) (Ledger, error) {
+	value := spec.Annotation(object, Key)
+	if value == nil {
+		return Ledger{}, nil
+	}
+	text, isText := value.(string)
+	if !isText {
+		return Ledger{}, record.Unreadable(Key, "it is not a string")
+	}
+	ledger, err := record.Read[Ledger](Key, text)
+	if err != nil {
+		return Ledger{}, err
+	}
+	for i := range ledger.Claims {
+		if !ledger.Claims[i].isValid() {
+			return Ledger{}, record.Unreadable(Key, "a claim lacks its owner, a backend or its total")
+		}
+	}
+	for i := range ledger.HeaderRoutes {
+		if !ledger.HeaderRoutes[i].isValid() {
+			return Ledger{}, record.Unreadable(Key, "a header route lacks its owner, name, backends or headers")
+		}
+	}
+	return ledger, nil
+}
+
+func (c *Claim) isValid() bool {
+	isUnnamed := func(target Target) bool { return target.Backend.Name == "" }
+	return c.Owner != "" && c.Total >= 1 && c.Total <= spec.MaxWeight &&
+		len(c.Others) < spec.MaxRefs && !isUnnamed(c.Stable) && !slices.ContainsFunc(c.Others, isUnnamed)
+}
+
+func (h *HeaderRoute) isValid() bool {
+	isIncomplete := func(header match.Condition) bool {
+		return header.Name == "" || header.Value == "" || (header.Type != match.Exact && header.Type != match.Regex)
+	}
+	return h.Owner != "" && h.Name != "" && h.Base.Name != "" && h.Target.Name != "" &&
+		len(h.Headers) > 0 && len(h.Headers) <= spec.MaxHeaders && !slices.ContainsFunc(h.Headers, isIncomplete)
+}
+
+// Text returns the annotation's value, which is empty for a ledger with no entry.
+func (l Ledger) Text() (string, error) {
+	if len(l.Claims) == 0 && len(l.HeaderRoutes) == 0 {
+		return "", nil
+	}
+	l.Version = record.Version
+	text, err := json.Marshal(l)
+	return string(text), err
+}
+
+// Owners returns the sorted names of the owners that have an entry.
+func (l *Ledger) Owners() []string {
+	var owners []string
+	for i := range l.Claims {
+		owners = append(owners, l.Claims[i].Owner)
+	}
+	for i := range l.HeaderRoutes {
+		owners = append(owners, l.HeaderRoutes[i].Owner)
+	}
+	slices.Sort(owners)
+	return slices.Compact(owners)
+}
+
+// Equal reports whether two ledgers have the same entries.
+func (l *Ledger) Equal(other *Ledger) bool {
+	sameClaim := func(a, b Claim) bool { return a.SameTerms(&b) && slices.Equal(a.Keys, b.Keys) }
+	sameRoute := func(a, b HeaderRoute) bool {
+		return a.Owner == b.Owner && a.Name == b.Name && a.Base == b.Base && a.Target == b.Target &&
+			a.CopyNamedRules == b.CopyNamedRules && slices.Equal(a.Headers, b.Headers) && slices.Equal(a.Rules, b.Rules)
+	}
+	return slices.EqualFunc(l.Claims, other.Claims, sameClaim) && slices.EqualFunc(l.HeaderRoutes, other.HeaderRoutes, sameRoute)
+}
+
+// SameTerms reports whether two claims differ at most in their Keys.
+func (c *Claim) SameTerms(other *Claim) bool {
+	return c.Owner == other.Owner && c.Moved == other.Moved && c.Total == other.Total && c.Stable == other.Stable &&
+		slices.Equal(c.Others, other.Others) && slices.Equal(c.RuleNames, other.RuleNames)
+}
+
+// Targets iterates over Stable and Others.
+func (c *Claim) Targets(yield func(*Target) bool) {
+	if !yield(&c.Stable) {
+		return
+	}
+	for i := range c.Others {
+		if !yield(&c.Others[i]) {
+			return
+		}
+	}
+}
+
+// Find returns the first target that backend covers, or nil. A nil claim has none.
+func (c *Claim) Find(backend spec.Backend) *Target {
+	if c == nil {
+		return nil
+	}
+	for target := range c.Targets {
+		if backend.Covers(target.Backend) {
+			return target
+		}
+	}
+	return nil
+}

@@ -1,0 +1,139 @@
+// Package match says which requests a match of an HTTPRoute or a GRPCRoute
+// selects, and which of two matches wins. It knows nothing of objects or owners.
+package match
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"hash/crc32"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// The ways to compare a value, as Gateway API spells them.
+const (
+	Exact      = "Exact"
+	PathPrefix = "PathPrefix"
+	Regex      = "RegularExpression"
+)
+
+// Condition compares one part of a request with a value. The zero Condition
+// accepts every request.
+type Condition struct {
+	// Name is that of a header or a query parameter. It is empty for other parts.
+	Name  string `json:"name"`
+	Type  string `json:"type"`
+	Value string `json:"value"`
+}
+
+// PrefixPattern returns a regular expression for the values that begin with
+// prefix. It works whether a gateway searches a value or matches the whole of it.
+func PrefixPattern(prefix string) string { return "^" + regexp.QuoteMeta(prefix) + ".*" }
+
+// Match is one entry of a rule's matches, with the API server's defaults filled in.
+type Match struct {
+	// Path and Query are set only in an HTTPRoute, and Service only in a GRPCRoute.
+	Path    Condition
+	Service Condition
+	// Method is the HTTP method or the gRPC method.
+	Method  Condition
+	Headers []Condition
+	Query   []Condition
+}
+
+// Header returns the condition on a header. Header names ignore case.
+func (m *Match) Header(name string) (header Condition, found bool) {
+	for _, candidate := range m.Headers {
+		if strings.EqualFold(candidate.Name, name) {
+			return candidate, true
+		}
+	}
+	return Condition{}, false
+}
+
+// Requires reports whether the match has this very condition on a header.
+func (m *Match) Requires(header Condition) bool {
+	present, found := m.Header(header.Name)
+	return found && present.Type == header.Type && present.Value == header.Value
+}
+
+// Narrowing is the outcome of [Match.Narrow].
+type Narrowing int
+
+const (
+	// Narrowed means that the result selects the requests that have the headers.
+	Narrowed Narrowing = iota
+	// Disjoint means that no request of the match has the headers.
+	Disjoint
+	// Conflict means that the match has a condition on one of the headers already,
+	// so that the result would be no narrower, or would name a header twice.
+	Conflict
+)
+
+// Narrow returns the match with headers appended, but for those that it requires already.
+func (m *Match) Narrow(headers []Condition) (Match, Narrowing) {
+	if !allOverlap(m.Headers, headers, strings.EqualFold) {
+		return Match{}, Disjoint
+	}
+	narrowed := *m
+	narrowed.Headers = slices.Clip(m.Headers)
+	for _, header := range headers {
+		if m.Requires(header) {
+			continue
+		}
+		_, isTaken := m.Header(header.Name)
+		if isTaken {
+			return Match{}, Conflict
+		}
+		narrowed.Headers = append(narrowed.Headers, header)
+	}
+	if len(narrowed.Headers) == len(m.Headers) {
+		return Match{}, Conflict
+	}
+	return narrowed, Narrowed
+}
+
+// HeadersBeyond returns the conditions on headers that m has and base lacks, if
+// m could be a copy of base. A copy that another tool made may have lost the method.
+func (m *Match) HeadersBeyond(base *Match) []Condition {
+	keepsMethod := m.Method == base.Method || m.Method == Condition{}
+	if m.Path != base.Path || m.Service != base.Service || !keepsMethod || !slices.Equal(m.Query, base.Query) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(m.Headers), base.Requires)
+}
+
+// Equal reports whether two matches have the same conditions in the same order.
+func (m *Match) Equal(other *Match) bool {
+	return m.Path == other.Path &&
+		m.Service == other.Service &&
+		m.Method == other.Method &&
+		slices.Equal(m.Headers, other.Headers) &&
+		slices.Equal(m.Query, other.Query)
+}
+
+// Key identifies a rule by its matches. Records store keys, so the result for
+// given matches must never change.
+func Key(matches []Match) string {
+	text := make([]byte, 0, 96)
+	for i := range matches {
+		m := &matches[i]
+		text = appendConditions(text, m.Path, m.Service, m.Method)
+		text = appendConditions(text, m.Headers...)
+		text = appendConditions(text, m.Query...)
+	}
+	var sum [crc32.Size]byte
+	binary.BigEndian.PutUint32(sum[:], crc32.ChecksumIEEE(text))
+	return hex.EncodeToString(sum[:])
+}
+
+func appendConditions(text []byte, conditions ...Condition) []byte {
+	for _, condition := range conditions {
+		for _, part := range [...]string{condition.Name, condition.Type, condition.Value} {
+			text = append(text, part...)
+			text = append(text, 0)
+		}
+	}
+	return append(text, '\n')
+}

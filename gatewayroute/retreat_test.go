@@ -1,0 +1,264 @@
+package gatewayroute_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/noclobber/noclobber"
+	"github.com/noclobber/noclobber/gatewayroute"
+	"github.com/noclobber/noclobber/internal/testkit"
+)
+
+const (
+	notApplied       = gatewayroute.CodeNotApplied
+	malformedRoute   = gatewayroute.CodeMalformedRoute
+	unreadableRecord = gatewayroute.CodeUnreadableRecord
+	unrecordedRoute  = gatewayroute.CodeUnrecordedRoute
+	invalidInput     = gatewayroute.CodeInvalidInput
+	portChanged      = gatewayroute.CodePortChanged
+)
+
+func onPort80(weight int32) gatewayroute.Split {
+	return gatewayroute.Split{Stable: backend{Name: "stable", Port: 80}, Others: backends{{Name: "canary", Port: 80, Weight: weight}}}
+}
+
+// Each row starts at 50%, breaks something, and goes back by Abort and by a weight of 0.
+func TestRetreatFromBrokenRoutes(t *testing.T) {
+	tests := map[string]struct {
+		damage func(*scene)
+		want   []string
+		codes  []string
+	}{
+		"another named route is missing": {
+			func(s *scene) { s.router.Routes = append(s.router.Routes, "cart") },
+			[]string{"-> stable"}, []string{notApplied},
+		},
+		"both ports have changed": {
+			func(s *scene) { s.apply(strings.ReplaceAll(halfway, "80", "90")) },
+			[]string{"-> stable:90"}, []string{portChanged},
+		},
+		"the canary's port has changed": {
+			func(s *scene) { s.ref(0, 1)["port"] = int64(90) },
+			[]string{"-> stable"}, []string{portChanged},
+		},
+		"the ports have changed and the record is lost": {
+			func(s *scene) {
+				s.apply(strings.ReplaceAll(halfway, "80", "90"))
+				s.loseRecord()
+			},
+			[]string{"-> stable:90=100 canary:90=0"}, []string{portChanged},
+		},
+		"the user has added a backend": {
+			func(s *scene) {
+				s.apply(`backendRefs: [{name: stable, port: 80, weight: 3}, {name: canary, port: 80, weight: 1}, {name: legacy, port: 80, weight: 4}]`)
+			},
+			[]string{"-> stable=4 legacy=4"}, nil,
+		},
+		"the canary is listed twice": {
+			func(s *scene) { s.apply(strings.Replace(halfway, "]", ", {name: canary, port: 80, weight: 5}]", 1)) },
+			[]string{"-> stable=105 canary=0 canary=0"}, nil,
+		},
+		"the canary's weight is a fraction": {
+			func(s *scene) { s.ref(0, 1)["weight"] = 0.5 },
+			[]string{"-> stable"}, []string{notApplied},
+		},
+		"another rule is malformed": {
+			func(s *scene) { s.apply(`backendRefs: none, `+at("/a"), halfway) },
+			[]string{"/a ->", "-> stable"}, []string{notApplied, malformedRoute},
+		},
+		"the rule has become a redirect": {
+			func(s *scene) { s.apply(`filters: [{type: RequestRedirect}]`) },
+			[]string{"->"}, []string{notApplied},
+		},
+		"the record is broken": {
+			func(s *scene) { s.setRecord("{") },
+			[]string{"-> stable=100 canary=0"}, []string{notApplied, unreadableRecord},
+		},
+		"the annotations are full and the record is lost": {
+			func(s *scene) { s.live[0].SetAnnotations(map[string]string{"a": strings.Repeat("x", 256<<10-1)}) },
+			[]string{"-> stable=100 canary=0"}, []string{notApplied},
+		},
+		"the owner has no name and the record is lost": {
+			func(s *scene) {
+				s.router.Owner = ""
+				s.loseRecord()
+			},
+			[]string{"-> stable=100 canary=0"}, []string{invalidInput},
+		},
+	}
+	for name, test := range tests {
+		for verbName, verb := range map[string]func(*scene, gatewayroute.Split){"Abort": (*scene).abort, "SetWeights": (*scene).setWeights} {
+			t.Run(name+"/"+verbName, func(t *testing.T) {
+				s := newScene(t, httpRoute("shop", stableOnly))
+				s.setWeights(onPort80(50))
+				test.damage(s)
+				verb(s, onPort80(0))
+				s.wantRules(test.want...)
+				s.wantCodes(test.codes...)
+			})
+		}
+	}
+}
+
+func TestLowerWeightIsARetreatButCutoverIsNot(t *testing.T) {
+	s := newScene(t, httpRoute("shop", stableOnly))
+	s.setWeights(canaryAt(100))
+	s.router.Routes = []string{"shop", "missing"}
+	testkit.Refused(t, s.tryWeights(canaryAt(100)), `Route store/missing`)
+
+	s.setWeights(canaryAt(30))
+	s.wantRules("-> stable=70 canary=30")
+	s.wantCodes(notApplied)
+	testkit.Refused(t, s.tryWeights(canaryAt(31)), "missing")
+}
+
+func TestRaiseAfterAPortChangeIsRefused(t *testing.T) {
+	s := newScene(t, httpRoute("shop", stableOnly))
+	s.setWeights(onPort80(50))
+	s.apply(strings.ReplaceAll(halfway, "80", "90"))
+	testkit.Refused(t, s.tryWeights(onPort80(60)), "another port")
+	s.setWeights(onPort80(20))
+	s.wantRules("-> stable:90=80 canary:90=20")
+}
+
+func TestRetreatWithABadSplitGoesByTheRecord(t *testing.T) {
+	tests := map[string]struct {
+		split gatewayroute.Split
+		codes []string
+	}{
+		"an empty split":    {gatewayroute.Split{}, []string{invalidInput}},
+		"a negative total":  {gatewayroute.Split{Stable: backend{Name: "stable"}, Total: -1}, []string{invalidInput}},
+		"a negative weight": {canaryAt(-5), []string{invalidInput}},
+		"no others":         {gatewayroute.Split{Stable: backend{Name: "stable"}}, nil},
+		"a mistyped canary": {gatewayroute.Split{Stable: backend{Name: "stable"}, Others: backends{{Name: "canry"}}}, nil},
+		"a mistyped stable": {gatewayroute.Split{Stable: backend{Name: "stabel"}, Others: backends{{Name: "canary"}}}, []string{notApplied}},
+		"a mistyped rule":   {gatewayroute.Split{Stable: backend{Name: "stable"}, Rules: []string{"wbe"}}, []string{invalidInput, notApplied}},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t, httpRoute("shop", stableOnly))
+			s.setWeights(canaryAt(50))
+			s.setWeights(test.split)
+			s.wantRules("-> stable")
+			s.wantCodes(test.codes...)
+		})
+	}
+}
+
+func TestNewerRecordIsNeverDropped(t *testing.T) {
+	const newer = `{"leases":["store/shop"],"version":2}`
+	s := newScene(t, httpRoute("shop", stableOnly))
+	s.setWeights(canaryAt(50))
+	s.setHeaderRoute(preview())
+	s.setRecord(newer)
+	testkit.Refused(t, s.tryWeights(canaryAt(60)), "upgrade noclobber")
+
+	s.abort(canaryAt(50))
+	s.wantRules("-> stable=100 canary=0")
+	s.release()
+	s.wantCodes(notApplied, unreadableRecord)
+	testkit.Equal(t, newer, s.live[0].GetAnnotations()[gatewayroute.RecordKey])
+}
+
+func TestRoutesThatAreNoLongerNamed(t *testing.T) {
+	written := httpRoute("shop", stableOnly)
+	s := newScene(t, written.DeepCopy(), httpRoute("cart", stableOnly))
+	s.setWeights(canaryAt(50))
+	s.setHeaderRoute(preview())
+	const headerRule = "preview: / X-Preview=on -> canary=1"
+
+	// A typo moves no traffic, but the route follows a retreat.
+	s.router.Routes = []string{"shpo", "cart"}
+	s.setWeights(canaryAt(50))
+	s.wantRules("-> stable=50 canary=50", headerRule)
+	s.setWeights(canaryAt(20))
+	s.wantRules("-> stable=80 canary=20", headerRule)
+
+	s.router.Routes = []string{"cart", "cart"}
+	s.setWeights(canaryAt(30))
+	testkit.Equal(t, written, s.live[0])
+	testkit.Equal(t, []string{"-> stable=70 canary=30", headerRule}, summarize(s.live[1]))
+
+	s.router.Routes = nil
+	s.abort(canaryAt(30))
+	testkit.Equal(t, []string{"-> stable"}, summarize(s.live[1]))
+	s.release()
+	testkit.Equal(t, nil, s.live[1].GetAnnotations())
+}
+
+func TestANameMatchesEveryKindOfRoute(t *testing.T) {
+	gateway := parse(`{kind: Gateway, metadata: {name: shop, namespace: store}, spec: {listeners: []}}`)
+	s := newScene(t, httpRoute("shop", stableOnly), newRoute("TLSRoute", "shop", stableOnly), gateway)
+	s.live = append(s.live, nil, &gatewayroute.Route{})
+	changes, err := s.router.SetWeights(s.live, canaryAt(10))
+	testkit.OK(t, err)
+	testkit.Equal(t, 2, len(changes.Update))
+	testkit.Equal(t, nil, changes.Findings)
+}
+
+func TestTwoOwners(t *testing.T) {
+	s := newScene(t, httpRoute("shop", stableOnly, at("/old")+legacyOnly))
+	first := s.router
+	s.setWeights(canaryAt(50))
+	s.setHeaderRoute(preview())
+
+	s.router.Owner = "store/legacy"
+	legacy := gatewayroute.Split{Stable: backend{Name: "legacy"}, Others: backends{{Name: "next", Weight: 5}}}
+	route := preview()
+	route.Base = legacy.Stable
+	route.Target = legacy.Others[0]
+	s.setWeights(legacy)
+	s.setHeaderRoute(route)
+	s.wantRules("-> stable=50 canary=50", "/old -> legacy=95 next=5", "preview: / X-Preview=on -> canary=1", "preview-1: /old X-Preview=on -> next=1")
+	owners, err := gatewayroute.Owners(s.live[0])
+	testkit.OK(t, err)
+	testkit.Equal(t, []string{"store/legacy", "store/shop"}, owners)
+
+	// Neither undoes the other's write.
+	changes, err := first.SetWeights(s.live, canaryAt(50))
+	testkit.OK(t, err)
+	testkit.Equal(t, gatewayroute.Changes{}, changes)
+
+	s.abort(legacy)
+	s.wantRules("-> stable=50 canary=50", "/old -> legacy", "preview: / X-Preview=on -> canary=1")
+}
+
+func TestAnotherOwnersBackends(t *testing.T) {
+	s := newScene(t, httpRoute("shop", stableOnly))
+	s.setWeights(canaryAt(50))
+	s.setHeaderRoute(preview())
+
+	s.router.Owner = "store/renamed"
+	s.router.Gone = func(string) bool { return false }
+	for _, err := range []error{s.tryWeights(canaryAt(60)), s.tryHeaderRoute(preview())} {
+		var notOwned *noclobber.NotOwnedError
+		testkit.Equal(t, true, errors.As(err, &notOwned))
+		testkit.Equal(t, "store/shop", notOwned.Owner)
+	}
+	s.abort(canaryAt(0))
+	s.wantCodes(notApplied)
+	testkit.Equal(t, nil, s.last.Update)
+
+	s.router.Gone = func(owner string) bool { return owner == "store/shop" }
+	s.setWeights(canaryAt(60))
+	s.wantRules("-> stable=40 canary=60")
+	s.release()
+	testkit.Equal(t, httpRoute("shop", stableOnly), s.live[0])
+}
+
+func TestOwnerNameStaysText(t *testing.T) {
+	s := newScene(t, httpRoute("shop", stableOnly))
+	s.router.Owner = `a"<b>\`
+	s.setWeights(canaryAt(50))
+	s.router.Routes = nil
+	s.release()
+	testkit.Equal(t, httpRoute("shop", stableOnly), s.live[0])
+}
+
+func TestReleaseKeepsTheUsersShare(t *testing.T) {
+	s := newScene(t, httpRoute("shop", `backendRefs: [`+stableRef+`, {name: canary, port: 80}, {name: legacy, port: 80}]`))
+	s.setWeights(canaryAt(50))
+	s.release()
+	s.wantRules("-> stable=2 canary=0 legacy")
+}

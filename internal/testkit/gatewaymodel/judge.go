@@ -1,0 +1,266 @@
+package gatewaymodel
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/noclobber/noclobber/gatewayroute"
+	"github.com/noclobber/noclobber/internal/testkit"
+)
+
+func hasCode(changes gatewayroute.Changes, code string) bool {
+	return slices.ContainsFunc(changes.Findings, func(found gatewayroute.Finding) bool { return found.Code == code })
+}
+
+// isSplit says from the manifest alone whether the rollout controls a rule.
+func (s *site) isSplit(written rule) bool {
+	listsBoth := func(r rule) bool { return r.service(blue) != nil && r.service(green) != nil }
+	switch {
+	case !s.isNamed:
+		return false
+	case slices.ContainsFunc(decode(s.manifest).Spec.Rules, listsBoth):
+		return listsBoth(written)
+	default:
+		return written.service(blue) != nil
+	}
+}
+
+// userRules returns the live rules of a site that the user wrote, in their live order.
+func (s *site) userRules() []rule {
+	written := decode(s.manifest).Spec.Rules
+	return slices.DeleteFunc(decode(s.live).Spec.Rules, func(r rule) bool { return !slices.ContainsFunc(written, r.isSameRule) })
+}
+
+func (w *World) userRules() [][]rule {
+	var rules [][]rule
+	for _, s := range w.sites {
+		rules = append(rules, s.userRules())
+	}
+	return rules
+}
+
+// judgeWeights requires the wanted shares in each split rule, and nothing else to differ from the manifest.
+func (w *World) judgeWeights(want gatewayroute.Split, changes gatewayroute.Changes) error {
+	if hasCode(changes, gatewayroute.CodeNotApplied) && !w.anyRecordLost() {
+		return fmt.Errorf("not applied: %v", changes.Findings)
+	}
+	for _, s := range w.sites {
+		written := decode(s.manifest).Spec.Rules
+		live := s.userRules()
+		if len(live) != len(written) {
+			return fmt.Errorf("%d of the user's %d rules are left", len(live), len(written))
+		}
+		for i := range written {
+			err := w.judgeRule(s, written[i], live[i], want)
+			if err != nil {
+				return fmt.Errorf("the user's rule %d of %s: %w", i, s.live.GetName(), err)
+			}
+		}
+	}
+	return nil
+}
+
+func (w *World) judgeRule(s *site, written, live rule, want gatewayroute.Split) error {
+	isRollouts := func(ref backendRef) bool {
+		return ref.Kind == "Service" && ref.Namespace == "" && slices.Contains([]string{blue, green, experiment}, ref.Name)
+	}
+	withoutRollout := func(r rule) rule {
+		r.BackendRefs = slices.DeleteFunc(slices.Clone(r.BackendRefs), isRollouts)
+		return r
+	}
+	err := testkit.Same(withoutRollout(written), withoutRollout(live))
+	switch {
+	case err != nil:
+		return err
+	case s.lostRecord:
+		if want.Others[0].Weight == 0 && live.service(w.stable) != nil && live.weightOf(w.canary) > 0 {
+			return errors.New("the canary keeps traffic")
+		}
+		return nil
+	case !s.isSplit(written) && w.hasSwapped:
+		// A rule that was split at the last promotion stays with that Service.
+		return nil
+	case !s.isSplit(written):
+		return testkit.Same(written, live)
+	}
+
+	w.Counts["split rule"]++
+	ours := live.weightOf(blue, green, experiment)
+	if ours == 0 || ours*written.totalWeight() != written.weightOf(blue, green)*live.totalWeight() {
+		return errors.New("the share of the user's own backends has changed")
+	}
+	wanted := map[string]int{experiment: 0}
+	for _, other := range want.Others {
+		wanted[other.Name] = int(other.Weight)
+	}
+	for name, weight := range wanted {
+		if live.weightOf(name)*100 != weight*ours {
+			return fmt.Errorf("%s has %d of %d", name, live.weightOf(name), ours)
+		}
+	}
+	return judgeAdded(written, live)
+}
+
+// judgeAdded requires an added backend to have weight, and the port and filters of the user's.
+func judgeAdded(written, live rule) error {
+	for _, name := range []string{green, experiment} {
+		added := live.service(name)
+		if added == nil || written.service(name) != nil {
+			continue
+		}
+		if added.Weight == 0 || added.Port != written.service(blue).Port {
+			return fmt.Errorf("the added %s is %+v", name, added)
+		}
+		if written.service(green) == nil && string(added.Filters) != string(written.service(blue).Filters) {
+			return fmt.Errorf("the added %s has the filters %s", name, added.Filters)
+		}
+	}
+	return nil
+}
+
+// judgeAtRest requires each route to have the spec that its user wrote.
+func (w *World) judgeAtRest() error {
+	for _, s := range w.sites {
+		if s.lostRecord || w.hasSwapped {
+			continue
+		}
+		w.Counts["at rest"]++
+		err := testkit.Same(s.manifest.Object["spec"], s.live.Object["spec"])
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// judgeNoHeaderRules allows a header rule after an abort only with a lost record and a finding.
+func (w *World) judgeNoHeaderRules(changes gatewayroute.Changes) error {
+	for _, s := range w.sites {
+		excused := s.lostRecord && hasCode(changes, gatewayroute.CodeUnrecordedRoute)
+		if len(s.userRules()) != len(decode(s.live).Spec.Rules) && !excused {
+			return errors.New("a header rule stays")
+		}
+	}
+	return nil
+}
+
+// routesAsWritten returns the live routes with and without the header rules.
+func (w *World) routesAsWritten() (live, withoutCopies []route) {
+	for _, s := range w.sites {
+		live = append(live, decode(s.live))
+		plain := decode(s.live)
+		plain.Spec.Rules = s.userRules()
+		withoutCopies = append(withoutCopies, plain)
+	}
+	return live, withoutCopies
+}
+
+func hasHeaders(req request, h gatewayroute.HeaderRoute) bool {
+	for _, header := range h.Headers {
+		value, matches := req.Headers[strings.ToLower(header.Name)]
+		switch header.Type {
+		case gatewayroute.Prefix:
+			matches = matches && strings.HasPrefix(value, header.Value)
+		case gatewayroute.Regex:
+			matches = matches && regexp.MustCompile("^"+header.Value+"$").MatchString(value)
+		default:
+			matches = matches && value == header.Value
+		}
+		if !matches {
+			return false
+		}
+	}
+	return true
+}
+
+// isBase reports whether the rule with a mark is one that header routes copy.
+func (w *World) isBase(mark string) bool {
+	for _, s := range w.sites {
+		for _, written := range decode(s.manifest).Spec.Rules {
+			if written.mark() == mark {
+				return s.isSplit(written)
+			}
+		}
+	}
+	return false
+}
+
+// judgeRequests requires header rules to change where a request goes if, and
+// only if, it has a route's headers and would have gone to a split rule.
+func (w *World) judgeRequests(r testkit.Rand, changes gatewayroute.Changes) error {
+	if !w.hasMatches() || w.anyRecordLost() {
+		return nil
+	}
+	live, withoutCopies := w.routesAsWritten()
+	for range 40 {
+		req := newRequest(r)
+		before := winner(withoutCopies, req)
+		after := winner(live, req)
+		if before == nil || after == nil {
+			if before != after {
+				return fmt.Errorf("only a header rule takes %+v", req)
+			}
+			continue
+		}
+		wantsCanary := false
+		for _, h := range w.headerRoutes {
+			wantsCanary = wantsCanary || (hasHeaders(req, h) && w.isBase(before.mark()))
+		}
+		err := w.judgeRequest(*before, *after, wantsCanary, hasCode(changes, gatewayroute.CodeRouteSuspended))
+		if err != nil {
+			return fmt.Errorf("the request %+v went to %s: %w", req, before.mark(), err)
+		}
+	}
+	return nil
+}
+
+func (w *World) judgeRequest(before, after rule, wantsCanary, mayBeSuspended bool) error {
+	switch {
+	case before.isSameRule(after) && wantsCanary && !mayBeSuspended:
+		return errors.New("no header rule takes it")
+	case before.isSameRule(after):
+		return nil
+	case !wantsCanary || before.mark() != after.mark():
+		return fmt.Errorf("a copy of %s takes it", after.mark())
+	case len(after.BackendRefs) != 1 || after.weightOf(w.canary) == 0:
+		return fmt.Errorf("its header rule has the backends %+v", after.BackendRefs)
+	}
+	w.Counts["request to a header rule"]++
+	return testkit.Same(before.Timeouts, after.Timeouts)
+}
+
+// judgeRefusal requires a cause for a refused header route: a named rule, a
+// rule with a condition that a header could outrank or repeat, or no room.
+func (w *World) judgeRefusal(h gatewayroute.HeaderRoute, refusal error) error {
+	for _, s := range w.sites {
+		for _, written := range rulesOf(s.manifest) {
+			if written.(fields)["name"] != nil && !h.CopyNamedRules {
+				return nil
+			}
+		}
+		if s.lostRecord || len(rulesOf(s.live))+len(rulesOf(s.manifest)) > 16 {
+			return nil
+		}
+	}
+	_, plain := w.routesAsWritten()
+	var seen []ruleMatch
+	for _, candidate := range plain {
+		for _, written := range candidate.Spec.Rules {
+			matches := written.Matches
+			if len(matches) == 0 {
+				matches = []ruleMatch{{}}
+			}
+			for _, m := range matches {
+				ranksAlike := func(other ruleMatch) bool { return other.Path == m.Path && string(other.Method) == string(m.Method) }
+				if len(m.Headers) > 0 || slices.ContainsFunc(seen, ranksAlike) {
+					return nil
+				}
+			}
+			seen = append(seen, matches...)
+		}
+	}
+	return fmt.Errorf("SetHeaderRoute %+v has no cause to be %w", h, refusal)
+}
