@@ -51,7 +51,7 @@ func TestCheck(t *testing.T) {
 		"six groups":            {ing: ingress(forward("a:1:1 b:1:1 c:1:1 d:1:1 e:1:1 f:1:1")), want: "aws-limit"},
 		"weight and duration":   {ing: ingress(forward("a:80:1000", `{"enabled":true}`)), want: "aws-limit aws-limit"},
 		"all zero":              {ing: ingress(forward("a:80:0")), want: "aws-limit"},
-		"four hosts":            {ing: ingress(lone, baseConditions, `[{"field":"host-header","hostHeaderConfig":{"values":["a","b","c"]}}]`), want: "aws-limit"},
+		"six values":            {ing: ingress(lone, baseConditions, `[{"field":"host-header","hostHeaderConfig":{"values":["a","b","c","d"]}}]`), want: "aws-limit"},
 		"the Host header":       {ing: ingress(lone, baseConditions, strings.Replace(argoRouteConditions, "X-A", "Host", 1)), want: "aws-limit"},
 		"no config":             {ing: ingress(lone, baseConditions, `[{"field":"http-header"}]`), want: "invalid-conditions"},
 		"unknown field":         {ing: ingress(lone, baseConditions, `[{"field":"Source-IP"}]`), want: "dropped-condition"},

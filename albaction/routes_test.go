@@ -122,7 +122,7 @@ func TestRouteRefuses(t *testing.T) {
 		{headers{`X"`: {"a"}}, "1 to 40"},
 		{headers{"X": {""}}, "1 to 128"},
 		{headers{"X": {strings.Repeat("v", 129)}}, "1 to 128"},
-		{headers{"X": {"a", "b", "c", "d"}}, "1 to 3 values"},
+		{headers{"X": {"a", "b", "c", "d", "e", "f"}}, "1 to 5 values"},
 		{headers{"X": {"a"}, "x": {"b"}}, "ignore case"},
 		{headers{"X": {"a", "b"}, "Y": {"c"}}, "6 condition values"},
 	} {

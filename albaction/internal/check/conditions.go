@@ -15,11 +15,9 @@ func (c *checker) checkConditions(key, name string) {
 			c.findings.Add(CodeDroppedCondition, path.Index(i),
 				"the field %q is unknown, so the condition is dropped and the rule is wider; correct it", condition.Field)
 		}
-		if condition.Field == conditions.FieldHeader {
-			for _, reason := range conditions.HeaderFaults(condition.Header.HeaderName, condition.Header.Values) {
-				c.findings.Add(CodeAWSLimit, path.Index(i), "%s", reason)
-			}
-		}
+	}
+	for _, refused := range conditions.ValueFaults(list) {
+		c.findings.Add(CodeAWSLimit, path.Index(refused.Index), "%s", refused.Reason)
 	}
 
 	counts := conditions.Count(list)
@@ -29,8 +27,7 @@ func (c *checker) checkConditions(key, name string) {
 			continue
 		}
 		hasPath = true
-		excess := counts.ExcessAt(backend)
-		if excess != "" {
+		for _, excess := range counts.FaultsAt(backend, conditions.GlobPaths).Limits {
 			c.findings.Add(CodeAWSLimit, backend.Field(), "with %s, %s", key, excess)
 		}
 	}

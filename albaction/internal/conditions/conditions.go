@@ -4,8 +4,10 @@ package conditions
 
 import (
 	"encoding/json"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/noclobber/noclobber/internal/fault"
 )
@@ -40,46 +42,63 @@ type Match struct {
 
 // QueryMatch is the config of a query-string condition.
 type QueryMatch struct {
-	Values []struct{ Key, Value string }
+	Values []QueryPair
 }
 
-func (m *Match) countValues() int {
-	if m == nil {
-		return 0
-	}
-	return len(m.Values) + len(m.RegexValues)
-}
+// QueryPair is one value of a query-string condition. Without a Key, any key matches.
+type QueryPair struct{ Key, Value string }
 
 // IsKnown is false for a condition that the load balancer controller drops.
-func (c Condition) IsKnown() bool {
-	_, known := c.countValues()
-	return known
+func (c *Condition) IsKnown() bool { return c.ConfigName() != "" }
+
+// ConfigName is the member that the condition's field reads, or "" for an unknown field.
+func (c *Condition) ConfigName() string { return configNames[c.Field] }
+
+var configNames = map[string]string{
+	FieldHost:     "hostHeaderConfig",
+	FieldHeader:   "httpHeaderConfig",
+	FieldMethod:   "httpRequestMethodConfig",
+	FieldPath:     "pathPatternConfig",
+	FieldSourceIP: "sourceIpConfig",
+	FieldQuery:    "queryStringConfig",
 }
 
-func (c Condition) countValues() (count int, known bool) {
+// match returns what the load balancer controller reads of the condition. It is
+// empty for a query string and for an unknown field.
+func (c *Condition) match() Match {
 	switch c.Field {
 	case FieldHost:
-		return c.Host.countValues(), true
+		return ptr.Deref(c.Host, Match{})
 	case FieldHeader:
-		return c.Header.countValues(), true
-	case FieldMethod:
-		return c.Method.countValues(), true
+		return ptr.Deref(c.Header, Match{})
 	case FieldPath:
-		return c.Path.countValues(), true
+		return ptr.Deref(c.Path, Match{})
+	case FieldMethod:
+		return Match{Values: ptr.Deref(c.Method, Match{}).Values}
 	case FieldSourceIP:
-		return c.SourceIP.countValues(), true
-	case FieldQuery:
-		if c.Query == nil {
-			return 0, true
-		}
-		return len(c.Query.Values), true
+		return Match{Values: ptr.Deref(c.SourceIP, Match{}).Values}
 	default:
-		return 0, false
+		return Match{}
 	}
+}
+
+// pairs is empty for any condition but a query string's.
+func (c *Condition) pairs() []QueryPair {
+	if c.Field != FieldQuery || c.Query == nil {
+		return nil
+	}
+	return c.Query.Values
+}
+
+// HasValue reports whether one of the conditions gives the field this plain value.
+func HasValue(conditions []Condition, field, value string) bool {
+	return slices.ContainsFunc(conditions, func(c Condition) bool {
+		return c.Field == field && slices.Contains(c.match().Values, value)
+	})
 }
 
 // Read returns the conditions under key, or none if there is no such
-// annotation. It refuses what the load balancer controller would.
+// annotation. It refuses what the load balancer controller would on any path.
 func Read(annotations map[string]string, key string) ([]Condition, error) {
 	text, exists := annotations[key]
 	if !exists {
@@ -90,11 +109,30 @@ func Read(annotations map[string]string, key string) ([]Condition, error) {
 	if err != nil {
 		return nil, fault.Invalid(fault.Annotation(key), "not a JSON array of conditions (%v); correct or remove the annotation", err)
 	}
-	for i, condition := range conditions {
-		count, known := condition.countValues()
-		if known && count == 0 {
-			return nil, field.Required(fault.Annotation(key).Index(i), "give the "+condition.Field+" condition its config, with values")
-		}
+	var errs []error
+	for i := range conditions {
+		errs = append(errs, conditions[i].validate(key, i))
+	}
+	err = fault.Join(errs...)
+	if err != nil {
+		return nil, err
 	}
 	return conditions, nil
+}
+
+// validate checks the condition at index in the annotation under key.
+func (c *Condition) validate(key string, index int) error {
+	match := c.match()
+	pairs := c.pairs()
+	lacksValue := func(pair QueryPair) bool { return pair.Value == "" }
+	switch {
+	case c.IsKnown() && len(match.Values)+len(match.RegexValues)+len(pairs) == 0:
+		return field.Required(fault.Annotation(key).Index(index), "give the "+c.Field+" condition its config, with values, in "+c.ConfigName())
+	case len(match.Values) > 0 && len(match.RegexValues) > 0:
+		return fault.Invalid(fault.Annotation(key).Index(index), "a condition has values or regexValues, never both; remove one of them")
+	case slices.ContainsFunc(pairs, lacksValue):
+		return field.Required(fault.Annotation(key).Index(index), `give each pair of the query string a value; "*" matches any`)
+	default:
+		return nil
+	}
 }

@@ -5,17 +5,15 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/noclobber/noclobber/internal/fault"
 )
 
-// AWS's limits on a header condition.
+// AWS's limits on a header's name.
 const (
-	maxHeaderName  = 40
-	maxHeaderValue = 128
+	maxHeaderName = 40
 	// headerPunctuation is what RFC 7230 allows in a name, without AWS's wildcard.
 	headerPunctuation = "!#$%&'+-.^_`|~"
 )
@@ -45,18 +43,18 @@ func ValidateHeaders(headers map[string][]string) []error {
 		if spellings[strings.ToLower(name)] > 1 {
 			errs = append(errs, fault.Invalid(path.Key(name), "header names ignore case; list this one once"))
 		}
-		if len(values) == 0 || len(values) > maxConditionValues {
-			errs = append(errs, field.Invalid(path.Key(name), len(values), "give a header 1 to 3 values"))
+		if len(values) == 0 || len(values) > maxRuleValues {
+			errs = append(errs, field.Invalid(path.Key(name), len(values), "give a header 1 to 5 values"))
 		}
-		for _, reason := range HeaderFaults(name, values) {
+		for _, reason := range headerFaults(name, values) {
 			errs = append(errs, fault.Invalid(path.Key(name), "%s", reason))
 		}
 	}
 	return errs
 }
 
-// HeaderFaults lists why AWS would refuse a header condition.
-func HeaderFaults(name string, values []string) []string {
+// headerFaults lists why AWS would refuse a header condition.
+func headerFaults(name string, values []string) []string {
 	var reasons []string
 	if name == "" || len(name) > maxHeaderName || strings.ContainsFunc(name, isForbiddenInName) {
 		reasons = append(reasons, "use a header name of 1 to 40 letters, digits and "+headerPunctuation)
@@ -73,9 +71,4 @@ func HeaderFaults(name string, values []string) []string {
 func isForbiddenInName(r rune) bool {
 	isAllowed := unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(headerPunctuation, r)
 	return r > unicode.MaxASCII || !isAllowed
-}
-
-func isInvalidValue(value string) bool {
-	length := utf8.RuneCountInString(value)
-	return length == 0 || length > maxHeaderValue || !utf8.ValidString(value) || strings.ContainsFunc(value, unicode.IsControl)
 }
