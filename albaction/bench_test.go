@@ -11,9 +11,8 @@ import (
 )
 
 func mergeAt(text string, weight int32) func() {
-	return func() {
-		_, _ = albaction.MergeForwardConfig(text, albaction.Edit{Targets: []Target{at("shop-canary", 8080, weight), at("shop-stable", 8080, 100-weight)}})
-	}
+	e := albaction.Edit{Targets: []Target{at("shop-canary", 8080, weight), at("shop-stable", 8080, 100-weight)}}
+	return func() { _, _ = albaction.MergeForwardConfig(text, e) }
 }
 
 func weighAt(ing *Ingress, weight int32) func() {
@@ -21,6 +20,7 @@ func weighAt(ing *Ingress, weight int32) func() {
 	return func() { _, _, _ = shop.SetWeights(ing, s) }
 }
 
+// reported is an Ingress with sticky targets, like the one in the public report of lost stickiness.
 func reported() *Ingress {
 	ing := ingress(sticky, alb+"target-group-attributes", "stickiness.enabled=true,stickiness.lb_cookie.duration_seconds=60")
 	ing.Spec.IngressClassName = testkit.Ptr("alb")

@@ -28,7 +28,9 @@ const (
 	argoKey    = "rollouts.argoproj.io/managed-alb-annotations"
 	oldArgoKey = "rollouts.argoproj.io/managed-alb-actions"
 
-	sticky   = `{"ForwardConfig":{"TargetGroupStickinessConfig":{"DurationSeconds":300,"Enabled":true},"TargetGroups":[{"ServiceName":"shop-canary","ServicePort":8080,"Weight":50},{"ServiceName":"shop-stable","ServicePort":8080,"Weight":50}]},"Type":"forward"}`
+	sticky = `{"ForwardConfig":{"TargetGroupStickinessConfig":{"DurationSeconds":300,"Enabled":true},"TargetGroups":[` +
+		`{"ServiceName":"shop-canary","ServicePort":8080,"Weight":50},` +
+		`{"ServiceName":"shop-stable","ServicePort":8080,"Weight":50}]},"Type":"forward"}`
 	lone     = `{"type":"forward","forwardConfig":{"targetGroups":[{"serviceName":"shop-stable","servicePort":80}]}}`
 	redirect = `{"type":"redirect","redirectConfig":{"host":"example.org","statusCode":"HTTP_302"}}`
 	sourceIP = `[{"field":"source-ip","sourceIpConfig":{"values":["192.0.2.0/24"]}}]`
@@ -39,9 +41,9 @@ var shop = albaction.Owner{Name: "shop"}
 // forward writes an action whose groups are given as service:port:weight.
 func forward(groups string, stickiness ...string) string {
 	var list []string
-	for _, g := range strings.Fields(groups) {
-		f := strings.Split(g, ":")
-		list = append(list, fmt.Sprintf(`{"serviceName":%q,"servicePort":%s,"weight":%s}`, f[0], f[1], f[2]))
+	for _, group := range strings.Fields(groups) {
+		parts := strings.Split(group, ":")
+		list = append(list, fmt.Sprintf(`{"serviceName":%q,"servicePort":%s,"weight":%s}`, parts[0], parts[1], parts[2]))
 	}
 	text := `{"type":"forward","forwardConfig":{"targetGroups":[` + strings.Join(list, ",") + "]"
 	for _, block := range stickiness {
@@ -50,19 +52,29 @@ func forward(groups string, stickiness ...string) string {
 	return text + "}}"
 }
 
+// at returns a Service as a target. A port of 0 is left out.
 func at(service string, port, weight int32) Target {
 	return Target{Service: service, Port: intstr.FromInt32(port), Weight: weight}
 }
 
 func canaryAt(weight int32) albaction.Split {
-	return albaction.Split{Stable: Target{Service: "shop-stable"}, Others: []Target{{Service: "shop-canary", Weight: weight}}}
+	return albaction.Split{
+		Stable: Target{Service: "shop-stable"},
+		Others: []Target{{Service: "shop-canary", Weight: weight}},
+	}
 }
 
+// route sends the requests of shop-stable that have the header X-A to the canary.
 func route(name string) albaction.HeaderRoute {
-	return albaction.HeaderRoute{Name: name, Base: "shop-stable", Headers: map[string][]string{"X-A": {"1"}}, Target: Target{Service: "shop-canary"}}
+	return albaction.HeaderRoute{
+		Name:    name,
+		Base:    "shop-stable",
+		Headers: map[string][]string{"X-A": {"1"}},
+		Target:  Target{Service: "shop-canary"},
+	}
 }
 
-// rule takes pairs of a path and an action.
+// rule returns the rule of a host. It takes pairs of a Prefix path and an action.
 func rule(host string, pairs ...string) networkingv1.IngressRule {
 	http := &networkingv1.HTTPIngressRuleValue{}
 	for i := 0; i < len(pairs); i += 2 {
@@ -89,6 +101,7 @@ func ingress(action string, pairs ...string) *Ingress {
 	return annotated(ing, pairs...)
 }
 
+// annotated returns a copy of the Ingress with more annotations, given as pairs of a key and a value.
 func annotated(ing *Ingress, pairs ...string) *Ingress {
 	ing = ing.DeepCopy()
 	for i := 0; i < len(pairs); i += 2 {
@@ -97,26 +110,29 @@ func annotated(ing *Ingress, pairs ...string) *Ingress {
 	return ing
 }
 
+// withRules returns a copy of the Ingress with these rules in place of its own.
 func withRules(ing *Ingress, rules ...networkingv1.IngressRule) *Ingress {
 	ing = ing.DeepCopy()
 	ing.Spec.Rules = rules
 	return ing
 }
 
+// paths lists the paths of an Ingress in order, each as "<host><path> <backend>".
 func paths(ing *Ingress) (list []string) {
-	for _, r := range ing.Spec.Rules {
-		if r.HTTP == nil {
+	for _, hostRule := range ing.Spec.Rules {
+		if hostRule.HTTP == nil {
 			continue
 		}
-		for _, p := range r.HTTP.Paths {
-			if p.Backend.Service != nil {
-				list = append(list, r.Host+p.Path+" "+p.Backend.Service.Name)
+		for _, path := range hostRule.HTTP.Paths {
+			if path.Backend.Service != nil {
+				list = append(list, hostRule.Host+path.Path+" "+path.Backend.Service.Name)
 			}
 		}
 	}
 	return list
 }
 
+// An edit is one call of the library on one Ingress.
 type edit = func(*Ingress) (*Ingress, bool, error)
 
 func weigh(o albaction.Owner, s albaction.Split) edit {
@@ -142,24 +158,38 @@ func try(ing *Ingress, e edit) (*Ingress, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := testkit.Same(before, ing); err != nil {
+	err = testkit.Same(before, ing)
+	if err != nil {
 		return nil, fmt.Errorf("the input was modified: %w", err)
 	}
-	if changed == (got == ing) || changed == (testkit.Same(ing, got) == nil) || got.ResourceVersion != ing.ResourceVersion {
+
+	isCopy := got != ing
+	differs := testkit.Same(ing, got) != nil
+	if changed != isCopy || changed != differs || got.ResourceVersion != ing.ResourceVersion {
 		return nil, fmt.Errorf("changed is %v for %v", changed, got)
 	}
-	if twin, _, _ := e(before); testkit.Same(got, twin) != nil {
-		return nil, fmt.Errorf("not deterministic: %w", testkit.Same(got, twin))
+
+	twin, _, _ := e(before)
+	err = testkit.Same(got, twin)
+	if err != nil {
+		return nil, fmt.Errorf("not deterministic: %w", err)
 	}
-	if again, changed, err := e(got); changed || err != nil {
-		return nil, fmt.Errorf("a repeat failed (%w) or changed something: %w", err, testkit.Same(got, again))
+
+	again, changedAgain, err := e(got)
+	if err != nil {
+		return nil, fmt.Errorf("a repeat failed: %w", err)
 	}
+	if changedAgain {
+		return nil, fmt.Errorf("a repeat changed something: %w", testkit.Same(got, again))
+	}
+
 	if changed {
 		return got, testkit.Disjoint(ing, got)
 	}
 	return got, nil
 }
 
+// apply makes the edits in turn, and stops the test if one fails.
 func apply(t testing.TB, ing *Ingress, edits ...edit) *Ingress {
 	t.Helper()
 	for _, e := range edits {
@@ -170,6 +200,7 @@ func apply(t testing.TB, ing *Ingress, edits ...edit) *Ingress {
 	return ing
 }
 
+// refuse requires that the edit fails with these phrases, and has no other result.
 func refuse(t *testing.T, ing *Ingress, e edit, phrases ...string) {
 	t.Helper()
 	before := ing.DeepCopy()

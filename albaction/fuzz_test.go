@@ -6,9 +6,24 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp/cmpopts"
+
 	"github.com/noclobber/noclobber/albaction"
 	"github.com/noclobber/noclobber/internal/testkit"
 )
+
+// fuzzedEdit gives stable a weight. The number n decides the stickiness, and
+// whether the other Service gets a weight or is removed.
+func fuzzedEdit(stable, other string, n uint8) albaction.Edit {
+	stickiness := []*Stickiness{nil, {}, {Enabled: true, DurationSeconds: 9}}
+	e := albaction.Edit{Targets: []Target{at(stable, 80, 1)}, Stickiness: stickiness[n%3]}
+	if n%2 == 0 {
+		e.Targets = append(e.Targets, at(other, 80, int32(n)))
+	} else {
+		e.Remove = []Target{at(other, 80, int32(n))}
+	}
+	return e
+}
 
 func FuzzAction(f *testing.F) {
 	for _, c := range testkit.Cases[mergeCase](f) {
@@ -19,17 +34,13 @@ func FuzzAction(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text, stable, other string, n uint8) {
 		before, decodeErr := decode(text)
-		if parsed, err := albaction.ParseForwardConfig(text); err == nil {
+		parsed, err := albaction.ParseForwardConfig(text)
+		if err == nil {
 			testkit.OK(t, decodeErr)
 			testkit.Equal(t, before, parsed)
 		}
 
-		e := albaction.Edit{Targets: []Target{at(stable, 80, 1)}, Stickiness: []*Stickiness{nil, {}, {Enabled: true, DurationSeconds: 9}}[n%3]}
-		if second := at(other, 80, int32(n)); n%2 == 0 {
-			e.Targets = append(e.Targets, second)
-		} else {
-			e.Remove = []Target{second}
-		}
+		e := fuzzedEdit(stable, other, n)
 		merged, err := albaction.MergeForwardConfig(text, e)
 		if err != nil {
 			return
@@ -39,29 +50,36 @@ func FuzzAction(f *testing.F) {
 		}
 		after, err := decode(merged)
 		testkit.OK(t, err)
-		parsed, err := albaction.ParseForwardConfig(merged)
+		parsed, err = albaction.ParseForwardConfig(merged)
 		testkit.OK(t, err)
 		testkit.Equal(t, after, parsed)
 
-		named := func(t Target) bool { return t.Port == port80 && (t.Service == stable || t.Service == other) }
 		for _, target := range e.Targets {
 			testkit.Equal(t, true, slices.Contains(after.Targets, target))
 		}
-		testkit.Equal(t, append([]Target{}, slices.DeleteFunc(before.Targets, named)...), slices.DeleteFunc(after.Targets, named))
+		isEdited := func(t Target) bool { return t.Port == port80 && (t.Service == stable || t.Service == other) }
+		restBefore := slices.DeleteFunc(before.Targets, isEdited)
+		restAfter := slices.DeleteFunc(after.Targets, isEdited)
+		testkit.Equal(t, restBefore, restAfter, cmpopts.EquateEmpty())
+
 		again, _ := albaction.MergeForwardConfig(merged, e)
 		testkit.Equal(t, merged, again)
 	})
 }
 
 func FuzzConditions(f *testing.F) {
-	for _, seed := range []string{sourceIP, argoRouteConditions, "null", " [ ] ", `[null]`, `[{"field":"query-string","queryStringConfig":{"values":[{"value":"a"}]}}]`} {
+	const query = `[{"field":"query-string","queryStringConfig":{"values":[{"value":"a"}]}}]`
+	for _, seed := range []string{sourceIP, argoRouteConditions, query, "null", " [ ] ", "[null]"} {
 		f.Add(seed, "X-A", `"\é/`)
 	}
 	f.Fuzz(func(t *testing.T, conditions, header, value string) {
-		start, r := ingress(lone, baseConditions, conditions), route("hdr")
+		start := ingress(lone, baseConditions, conditions)
+		r := route("hdr")
 		r.Headers = map[string][]string{header: {value}}
 		albaction.Check(start)
-		if _, _, err := shop.SetHeaderRoute(start, r, nil); err != nil {
+		_, _, err := shop.SetHeaderRoute(start, r, nil)
+		if err != nil {
+			// Conditions that stop a route must not stop an abort.
 			apply(t, start, weigh(shop, canaryAt(0)))
 			return
 		}
@@ -90,19 +108,22 @@ func FuzzRecords(f *testing.F) {
 	f.Fuzz(func(t *testing.T, record, argo, oldArgo, action string) {
 		ing := annotated(midway, recordKey, record, argoKey, argo, oldArgoKey, oldArgo, stableKey, action, "theirs", "kept")
 		albaction.Check(ing)
-		if _, err := albaction.Owners(ing); err != nil {
+		_, err := albaction.Owners(ing)
+		if err != nil {
 			return
 		}
 		owner := albaction.Owner{Name: "shop", ArgoRecord: len(record)%2 == 0}
 		for _, e := range []edit{weigh(owner, canaryAt(10)), setRoute(owner, route("hdr")), removeRoutes(owner), release("shop")} {
-			if _, _, err := e(ing); err != nil {
+			_, _, err = e(ing)
+			if err != nil {
 				continue
 			}
 			got := apply(t, ing, e)
-			_, err := albaction.Owners(got)
+			_, err = albaction.Owners(got)
 			testkit.OK(t, err)
 			testkit.Equal(t, "kept", got.Annotations["theirs"])
-			testkit.Equal(t, true, got.Annotations[stableKey] == action || json.Valid([]byte(got.Annotations[stableKey])))
+			written := got.Annotations[stableKey]
+			testkit.Equal(t, true, written == action || json.Valid([]byte(written)))
 		}
 	})
 }

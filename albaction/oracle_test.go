@@ -28,7 +28,8 @@ func decode(text string) (config albaction.ForwardConfig, err error) {
 			TargetGroupStickinessConfig *Stickiness
 		}
 	}
-	if err := json.Unmarshal([]byte(text), &action); err != nil {
+	err = json.Unmarshal([]byte(text), &action)
+	if err != nil {
 		return config, err
 	}
 	if action.Type != "forward" {
@@ -37,17 +38,17 @@ func decode(text string) (config albaction.ForwardConfig, err error) {
 	if action.TargetGroupARN+action.TargetGroupName != "" {
 		config.Targets = []Target{{ARN: action.TargetGroupARN, Name: action.TargetGroupName}}
 	}
-	for _, g := range action.ForwardConfig.TargetGroups {
-		t := Target{Service: g.ServiceName, ARN: g.TargetGroupARN, Name: g.TargetGroupName}
-		if g.ServicePort != nil && t.Service != "" {
-			t.Port = intstr.Parse(g.ServicePort.String())
+	for _, group := range action.ForwardConfig.TargetGroups {
+		target := Target{Service: group.ServiceName, ARN: group.TargetGroupARN, Name: group.TargetGroupName}
+		if group.ServicePort != nil && target.Service != "" {
+			target.Port = intstr.Parse(group.ServicePort.String())
 		}
-		if g.Weight != nil {
-			t.Weight = *g.Weight
+		if group.Weight != nil {
+			target.Weight = *group.Weight
 		} else if len(action.ForwardConfig.TargetGroups) > 1 {
 			err = errors.New("a group has no weight")
 		}
-		config.Targets = append(config.Targets, t)
+		config.Targets = append(config.Targets, target)
 	}
 	for i := range config.Targets {
 		if config.Targets[i].ARN != "" {
@@ -58,18 +59,20 @@ func decode(text string) (config albaction.ForwardConfig, err error) {
 	return config, err
 }
 
+// sameGroup returns a test for the Service or AWS target group of a, on any port.
 func sameGroup(a Target) func(Target) bool {
 	return func(b Target) bool { return a.Service == b.Service && a.ARN == b.ARN && a.Name == b.Name }
 }
 
-// modelEdit is what an edit means where each Service has one port.
+// modelEdit returns what an action should mean after an edit. All its Services must use the given port.
 func modelEdit(config albaction.ForwardConfig, e albaction.Edit, port intstr.IntOrString) albaction.ForwardConfig {
 	targets := slices.Clone(config.Targets)
 	for _, t := range e.Remove {
 		targets = slices.DeleteFunc(targets, sameGroup(t))
 	}
 	for _, t := range e.Targets {
-		if i := slices.IndexFunc(targets, sameGroup(t)); i >= 0 {
+		i := slices.IndexFunc(targets, sameGroup(t))
+		if i >= 0 {
 			targets[i].Weight = t.Weight
 			continue
 		}
@@ -88,64 +91,86 @@ func modelEdit(config albaction.ForwardConfig, e albaction.Edit, port intstr.Int
 	return out
 }
 
-// untidy writes an action as people do. It notes the members that the library
-// does not know, outside of groups that the test may remove.
+// untidy writes an action as people do: with any key case, order and spacing,
+// and with members that the library does not know.
 type untidy struct {
 	testkit.Rand
+	// unknown are the unknown members that must survive an edit. Those inside a
+	// group are not listed, since the edit may remove the group.
 	unknown []string
 }
 
 func (u *untidy) space() string { return testkit.Pick(u.Rand, "", "", " ", "\n  ", "\r\n\t") }
 
-func (u *untidy) member(key, raw string) string {
-	key = testkit.Pick(u.Rand, key, key, strings.ToUpper(key[:1])+key[1:], strings.ToUpper(key), fmt.Sprintf(`\u%04x%s`, key[0], key[1:]))
-	return `"` + key + `"` + u.space() + ":" + u.space() + raw
+func (u *untidy) member(key, value string) string {
+	capitalized := strings.ToUpper(key[:1]) + key[1:]
+	escaped := fmt.Sprintf(`\u%04x%s`, key[0], key[1:])
+	key = testkit.Pick(u.Rand, key, key, capitalized, strings.ToUpper(key), escaped)
+	return `"` + key + `"` + u.space() + ":" + u.space() + value
 }
 
-func (u *untidy) join(open string, items []string, end string) string {
-	return open + u.space() + strings.Join(items, u.space()+","+u.space()) + u.space() + end
+func (u *untidy) join(opening string, items []string, closing string) string {
+	return opening + u.space() + strings.Join(items, u.space()+","+u.space()) + u.space() + closing
 }
 
-func (u *untidy) object(noted bool, members ...string) string {
+func (u *untidy) unknownMember() string {
+	value := testkit.Pick(u.Rand, `{"weight":1.50}`, `"a<b \\\"}],é\\"`, "12345678901234567890", "[null]")
+	return fmt.Sprintf(`"x%d" : %s`, u.Int31(), value)
+}
+
+func (u *untidy) object(members ...string) string {
 	if u.OneIn(3) {
-		extra := fmt.Sprintf(`"x%d" : %s`, u.Int31(), testkit.Pick(u.Rand, `{"weight":1.50}`, `"a<b \\\"}],é\\"`, "12345678901234567890", "[null]"))
-		if members = append(members, extra); noted {
-			u.unknown = append(u.unknown, extra)
-		}
+		extra := u.unknownMember()
+		members = append(members, extra)
+		u.unknown = append(u.unknown, extra)
 	}
 	return u.join("{", testkit.Shuffled(u.Rand, members...), "}")
 }
 
-func (u *untidy) action(config albaction.ForwardConfig) string {
-	var groups []string
-	for _, t := range config.Targets {
-		members := []string{u.member("targetGroupARN", `"`+t.ARN+`"`)}
-		if port := t.Port.String(); t.Service != "" {
-			if t.Port.Type == intstr.String || u.OneIn(2) {
-				port = `"` + port + `"`
-			}
-			members = []string{u.member("serviceName", `"`+t.Service+`"`), u.member("servicePort", port)}
+func (u *untidy) group(target Target, isLone bool) string {
+	members := []string{u.member("targetGroupARN", `"`+target.ARN+`"`)}
+	if target.Service != "" {
+		port := target.Port.String()
+		if target.Port.Type == intstr.String || u.OneIn(2) {
+			port = `"` + port + `"`
 		}
-		if t.Weight != 0 || len(config.Targets) > 1 {
-			members = append(members, u.member("weight", fmt.Sprint(t.Weight)))
-		} else if u.OneIn(3) {
-			members = append(members, u.member("weight", "null"))
-		}
-		groups = append(groups, u.object(false, members...))
+		members = []string{u.member("serviceName", `"`+target.Service+`"`), u.member("servicePort", port)}
 	}
-	members := []string{u.member("targetGroups", u.join("[", groups, "]"))}
-	if s := config.Stickiness; s != nil {
-		block := []string{u.member("enabled", fmt.Sprint(s.Enabled))}
-		if s.DurationSeconds != 0 {
-			block = append(block, u.member("durationSeconds", fmt.Sprint(s.DurationSeconds)))
-		}
-		members = append(members, u.member("targetGroupStickinessConfig", u.object(true, block...)))
+	if target.Weight != 0 || !isLone {
+		members = append(members, u.member("weight", fmt.Sprint(target.Weight)))
+	} else if u.OneIn(3) {
+		members = append(members, u.member("weight", "null"))
 	}
-	return u.space() + u.object(true, u.member("type", `"forward"`), u.member("forwardConfig", u.object(true, members...))) + u.space()
+	if u.OneIn(3) {
+		members = append(members, u.unknownMember())
+	}
+	return u.join("{", testkit.Shuffled(u.Rand, members...), "}")
 }
 
-func (u *untidy) survives(text string) error {
-	for _, member := range u.unknown {
+func (u *untidy) stickiness(s Stickiness) string {
+	members := []string{u.member("enabled", fmt.Sprint(s.Enabled))}
+	if s.DurationSeconds != 0 {
+		members = append(members, u.member("durationSeconds", fmt.Sprint(s.DurationSeconds)))
+	}
+	return u.object(members...)
+}
+
+func (u *untidy) action(config albaction.ForwardConfig) string {
+	var groups []string
+	for _, target := range config.Targets {
+		groups = append(groups, u.group(target, len(config.Targets) == 1))
+	}
+	members := []string{u.member("targetGroups", u.join("[", groups, "]"))}
+	if config.Stickiness != nil {
+		members = append(members, u.member("targetGroupStickinessConfig", u.stickiness(*config.Stickiness)))
+	}
+	forwardConfig := u.member("forwardConfig", u.object(members...))
+	return u.space() + u.object(u.member("type", `"forward"`), forwardConfig) + u.space()
+}
+
+// containsAll returns an error if the text has lost one of the members.
+func containsAll(text string, members []string) error {
+	for _, member := range members {
 		if !strings.Contains(text, member) {
 			return fmt.Errorf("%s is lost from %s", member, text)
 		}

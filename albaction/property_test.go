@@ -11,7 +11,7 @@ import (
 	"github.com/noclobber/noclobber/internal/testkit"
 )
 
-// merging is always a valid edit.
+// merging is a generated action and a valid edit of it.
 type merging struct {
 	Text    string
 	Unknown []string
@@ -22,33 +22,47 @@ type merging struct {
 
 func genMerging(r testkit.Rand) merging {
 	m := merging{Port: testkit.Pick(r, intstr.FromInt32(80), intstr.FromString("web"))}
-	pool := []Target{{Service: "b"}, {Service: "c"}, {Service: "d"}, {ARN: "arn:aws:tg/1"}}
-	for _, t := range testkit.Shuffled(r, append(testkit.Shuffled(r, pool...)[:r.Intn(4)], Target{Service: "a"})...) {
-		if t.Weight = r.Int31n(1000); t.Service != "" {
-			t.Port = m.Port
-		}
-		m.Config.Targets = append(m.Config.Targets, t)
-	}
-	if len(m.Config.Targets) == 1 && r.OneIn(2) {
-		m.Config.Targets[0].Weight = 0
-	}
-	m.Config.Stickiness, m.Edit.Stickiness = genStickiness(r), genStickiness(r)
-	u := untidy{Rand: r}
-	m.Text = u.action(m.Config)
-	m.Unknown = u.unknown
+	m.Config = genConfig(r, m.Port)
+	m.Edit = genEdit(r, m.Port)
+	writer := untidy{Rand: r}
+	m.Text = writer.action(m.Config)
+	m.Unknown = writer.unknown
+	return m
+}
 
-	m.Edit.Targets = []Target{{Service: "a", Weight: 1 + r.Int31n(999)}}
-	for _, t := range testkit.Shuffled(r, pool...) {
-		if t.Weight = r.Int31n(1000); t.Service != "" && r.OneIn(2) {
-			t.Port = intstr.FromString(m.Port.String())
+// optionalTargets may be in a generated action or edit. The Service "a" is always in both.
+var optionalTargets = []Target{{Service: "b"}, {Service: "c"}, {Service: "d"}, {ARN: "arn:aws:tg/1"}}
+
+func genConfig(r testkit.Rand, port intstr.IntOrString) albaction.ForwardConfig {
+	targets := testkit.Shuffled(r, optionalTargets...)[:r.Intn(4)]
+	targets = append(targets, Target{Service: "a"})
+	targets = testkit.Shuffled(r, targets...)
+	for i := range targets {
+		targets[i].Weight = r.Int31n(1000)
+		if targets[i].Service != "" {
+			targets[i].Port = port
+		}
+	}
+	if len(targets) == 1 && r.OneIn(2) {
+		targets[0].Weight = 0 // A lone group needs no weight.
+	}
+	return albaction.ForwardConfig{Targets: targets, Stickiness: genStickiness(r)}
+}
+
+func genEdit(r testkit.Rand, port intstr.IntOrString) albaction.Edit {
+	e := albaction.Edit{Targets: []Target{{Service: "a", Weight: 1 + r.Int31n(999)}}, Stickiness: genStickiness(r)}
+	for _, target := range testkit.Shuffled(r, optionalTargets...) {
+		target.Weight = r.Int31n(1000)
+		if target.Service != "" && r.OneIn(2) {
+			target.Port = intstr.FromString(port.String())
 		}
 		if r.OneIn(3) {
-			m.Edit.Targets = append(m.Edit.Targets, t)
+			e.Targets = append(e.Targets, target)
 		} else if r.OneIn(2) {
-			m.Edit.Remove = append(m.Edit.Remove, t)
+			e.Remove = append(e.Remove, target)
 		}
 	}
-	return m
+	return e
 }
 
 func (m merging) merge() (string, error) { return albaction.MergeForwardConfig(m.Text, m.Edit) }
@@ -80,7 +94,7 @@ func TestMergeProperties(t *testing.T) {
 		return testkit.Same(m.Config, got)
 	})
 	property("unknown members survive", func(m merging, merged string) error {
-		return (&untidy{unknown: m.Unknown}).survives(merged)
+		return containsAll(merged, m.Unknown)
 	})
 	digits := regexp.MustCompile(`\d+`)
 	property("weights change only digits", func(_ merging, merged string) error {
@@ -103,11 +117,12 @@ func TestMergeProperties(t *testing.T) {
 }
 
 func TestSharedInput(t *testing.T) {
-	ing, split, preview := apply(t, ingress(sticky), weigh(shop, canaryAt(5)), setRoute(shop, route("hdr"))), canaryAt(10), route("other")
+	ing := apply(t, ingress(sticky), weigh(shop, canaryAt(5)), setRoute(shop, route("hdr")))
+	edits := []edit{weigh(shop, canaryAt(10)), setRoute(shop, route("other")), removeRoutes(shop), release("shop")}
 	testkit.Concurrently(t, func() []*Ingress {
 		albaction.Check(ing)
 		var results []*Ingress
-		for _, e := range []edit{weigh(shop, split), setRoute(shop, preview), removeRoutes(shop), release("shop")} {
+		for _, e := range edits {
 			got, _, _ := e(ing)
 			results = append(results, got)
 		}

@@ -25,13 +25,18 @@ type lane struct {
 	style  untidy
 	config albaction.ForwardConfig // what should be live
 
-	held       []Target // of the last split
+	// held are the targets of the owner's last Split.
+	held []Target
+	// overridden says that the owner's stickiness is in place of the user's.
 	overridden bool
-	respelled  bool // the live text need not come back as the user's
-	routes     []string
+	// respelled says that Release need not give the user's text back byte for byte.
+	respelled bool
+	routes    []string
+	// routesLive is false from a kubectl apply, which drops the routes' paths, to the owner's next edit.
 	routesLive bool
 }
 
+// A world is one Ingress that two owners and a user edit, and the manifest that is in Git.
 type world struct {
 	ing, manifest *Ingress
 	lanes         []*lane
@@ -43,11 +48,14 @@ func (l *lane) key() string    { return alb + "actions." + l.name }
 func (l *lane) canary() string { return l.name + "-canary" }
 
 func newWorld(r testkit.Rand) *world {
-	w := &world{manifest: withRules(ingress("", "team", "web"), rule("h", "/one", "one", "/two", "two"), rule("g", "/", "one"))}
+	manifest := withRules(ingress("", "team", "web"), rule("h", "/one", "one", "/two", "two"), rule("g", "/", "one"))
+	w := &world{manifest: manifest}
 	for _, name := range []string{"one", "two"} {
 		l := &lane{owner: albaction.Owner{Name: "owner-" + name, ArgoRecord: r.OneIn(2)}, name: name}
 		l.user.Targets = testkit.Pick(r,
-			[]Target{at(name, 80, 0)}, []Target{at(name, 80, 1)}, []Target{at(l.canary(), 80, 0), at(name, 80, 100)},
+			[]Target{at(name, 80, 0)},
+			[]Target{at(name, 80, 1)},
+			[]Target{at(l.canary(), 80, 0), at(name, 80, 100)},
 			[]Target{at(name, 80, 100), {ARN: "arn:vm", Weight: 20}})
 		w.lanes = append(w.lanes, l)
 		w.userWrites(l, r)
@@ -56,9 +64,12 @@ func newWorld(r testkit.Rand) *world {
 	return w
 }
 
+// userWrites puts another spelling and stickiness of the lane's action into the manifest.
 func (w *world) userWrites(l *lane, r testkit.Rand) {
-	l.user.Stickiness, l.style = genStickiness(r), untidy{Rand: r}
-	l.text, l.config = l.style.action(l.user), l.user
+	l.user.Stickiness = genStickiness(r)
+	l.style = untidy{Rand: r}
+	l.text = l.style.action(l.user)
+	l.config = l.user
 	l.respelled = l.held != nil
 	w.manifest = annotated(w.manifest, l.key(), l.text)
 }
@@ -73,8 +84,10 @@ func (l *lane) split(s albaction.Split) {
 	e.Targets = append(e.Targets, stable)
 	wanted := e.Targets
 	for _, t := range l.held {
-		switch t.Weight = 0; {
+		t.Weight = 0
+		switch {
 		case slices.ContainsFunc(wanted, sameGroup(t)):
+			// The Split still names the target.
 		case slices.ContainsFunc(l.user.Targets, sameGroup(t)):
 			e.Targets = append(e.Targets, t)
 		default:
@@ -83,11 +96,14 @@ func (l *lane) split(s albaction.Split) {
 	}
 	l.config = modelEdit(l.config, e, port80)
 	if l.overridden && s.Stickiness == nil {
-		if l.config.Stickiness = l.user.Stickiness; l.user.Stickiness == nil {
+		l.config.Stickiness = l.user.Stickiness
+		if l.user.Stickiness == nil {
 			l.config.Stickiness = &Stickiness{}
 		}
 	}
-	l.held, l.overridden, l.routesLive = wanted, s.Stickiness != nil, true
+	l.held = wanted
+	l.overridden = s.Stickiness != nil
+	l.routesLive = true
 	l.respelled = l.respelled || (l.overridden && l.user.Stickiness == nil)
 }
 
@@ -100,22 +116,9 @@ func (w *world) step(r testkit.Rand) error {
 	l := testkit.Pick(r, w.lanes...)
 	switch r.Intn(10) {
 	case 0, 1, 2:
-		s := albaction.Split{Stable: Target{Service: l.name}}
-		for _, name := range testkit.Shuffled(r, l.canary(), "trial-a", "trial-b")[:r.Intn(4)] {
-			s.Others = append(s.Others, at(name, testkit.Pick[int32](r, 0, 80), r.Int31n(34)))
-		}
-		if r.OneIn(3) {
-			s.Stickiness = &Stickiness{Enabled: true, DurationSeconds: 60}
-		}
-		l.split(s)
-		return w.do(weigh(l.owner, s))
+		return w.setWeights(l, r)
 	case 3:
-		order := testkit.Shuffled(r, l.name+"-a", l.name+"-b", l.name+"-c")
-		next := route(testkit.Pick(r, order...))
-		next.Base, next.Target.Service = l.name, l.canary()
-		l.routes = slices.DeleteFunc(slices.Clone(order), func(name string) bool { return name != next.Name && !slices.Contains(l.routes, name) })
-		l.routesLive = true
-		return w.do(setRoute(l.owner, next, order...))
+		return w.setHeaderRoute(l, r)
 	case 4:
 		l.routes = slices.DeleteFunc(l.routes, func(name string) bool { return name == l.name+"-a" })
 		return w.do(removeRoutes(l.owner, l.name+"-a"))
@@ -128,14 +131,47 @@ func (w *world) step(r testkit.Rand) error {
 		w.manifest = annotated(w.manifest, "note", fmt.Sprint(r.Int()))
 		w.ing = annotated(w.ing, "note", w.manifest.Annotations["note"])
 	case 8:
-		if l.held != nil {
-			_, _, err := albaction.Owner{Name: "intruder"}.SetWeights(w.ing, albaction.Split{Stable: Target{Service: l.name}, Overwrite: true})
-			return testkit.Same(true, errors.Is(err, annotations.ErrNotOwned))
-		}
+		return w.intrude(l)
 	default:
 		return w.release(l)
 	}
 	return nil
+}
+
+func (w *world) setWeights(l *lane, r testkit.Rand) error {
+	s := albaction.Split{Stable: Target{Service: l.name}}
+	others := testkit.Shuffled(r, l.canary(), "trial-a", "trial-b")[:r.Intn(4)]
+	for _, name := range others {
+		port := testkit.Pick[int32](r, 0, 80)
+		s.Others = append(s.Others, at(name, port, r.Int31n(34)))
+	}
+	if r.OneIn(3) {
+		s.Stickiness = &Stickiness{Enabled: true, DurationSeconds: 60}
+	}
+	l.split(s)
+	return w.do(weigh(l.owner, s))
+}
+
+func (w *world) setHeaderRoute(l *lane, r testkit.Rand) error {
+	order := testkit.Shuffled(r, l.name+"-a", l.name+"-b", l.name+"-c")
+	next := route(testkit.Pick(r, order...))
+	next.Base = l.name
+	next.Target.Service = l.canary()
+
+	isUnset := func(name string) bool { return name != next.Name && !slices.Contains(l.routes, name) }
+	l.routes = slices.DeleteFunc(slices.Clone(order), isUnset)
+	l.routesLive = true
+	return w.do(setRoute(l.owner, next, order...))
+}
+
+// intrude requires that a third owner cannot take an action that has an owner.
+func (w *world) intrude(l *lane) error {
+	if l.held == nil {
+		return nil
+	}
+	s := albaction.Split{Stable: Target{Service: l.name}, Overwrite: true}
+	_, _, err := albaction.Owner{Name: "intruder"}.SetWeights(w.ing, s)
+	return testkit.Same(true, errors.Is(err, annotations.ErrNotOwned))
 }
 
 // reapply is kubectl apply: it replaces the user's annotations and all the rules.
@@ -143,7 +179,8 @@ func (w *world) reapply() {
 	w.ing = withRules(w.ing, w.manifest.DeepCopy().Spec.Rules...)
 	maps.Copy(w.ing.Annotations, w.manifest.Annotations)
 	for _, l := range w.lanes {
-		l.config, l.routesLive = l.user, false
+		l.config = l.user
+		l.routesLive = false
 	}
 }
 
@@ -152,36 +189,51 @@ func (w *world) release(l *lane) error {
 		l.split(albaction.Split{})
 		l.config.Targets = l.user.Targets
 	}
-	l.held, l.routes = nil, nil
-	if err := w.do(release(l.owner.Name)); err != nil {
+	l.held = nil
+	l.routes = nil
+	err := w.do(release(l.owner.Name))
+	if err != nil {
 		return err
 	}
 	if !l.respelled {
 		return testkit.Same(l.text, w.ing.Annotations[l.key()])
 	}
 	// What is live now is the user's from here on.
-	l.text, l.respelled = w.ing.Annotations[l.key()], false
-	l.user.Stickiness, w.manifest = l.config.Stickiness, annotated(w.manifest, l.key(), l.text)
+	l.text = w.ing.Annotations[l.key()]
+	l.respelled = false
+	l.user.Stickiness = l.config.Stickiness
+	w.manifest = annotated(w.manifest, l.key(), l.text)
 	return nil
 }
 
-func (w *world) check() error {
-	var want []string
-	for _, p := range paths(w.manifest) {
-		where, name, _ := strings.Cut(p, " ")
-		if l := w.lanes[slices.IndexFunc(w.lanes, func(l *lane) bool { return l.name == name })]; l.routesLive {
-			for _, route := range l.routes {
-				want = append(want, where+" "+route)
+// wantedPaths are the manifest's paths, each behind the live routes of its action.
+func (w *world) wantedPaths() []string {
+	var wanted []string
+	for _, path := range paths(w.manifest) {
+		hostAndPath, action, _ := strings.Cut(path, " ")
+		index := slices.IndexFunc(w.lanes, func(l *lane) bool { return l.name == action })
+		if w.lanes[index].routesLive {
+			for _, route := range w.lanes[index].routes {
+				wanted = append(wanted, hostAndPath+" "+route)
 			}
 		}
-		want = append(want, p)
+		wanted = append(wanted, path)
 	}
-	errs := []error{testkit.Same(append(want, w.manifest.Annotations["note"]), append(paths(w.ing), w.ing.Annotations["note"]))}
+	return wanted
+}
+
+// check compares the Ingress with the model.
+func (w *world) check() error {
+	errs := []error{
+		testkit.Same(w.wantedPaths(), paths(w.ing)),
+		testkit.Same(w.manifest.Annotations["note"], w.ing.Annotations["note"]),
+	}
 
 	idle := true
 	for _, l := range w.lanes {
-		got, err := decode(w.ing.Annotations[l.key()])
-		errs = append(errs, err, testkit.Same(l.config, got), l.style.survives(w.ing.Annotations[l.key()]), w.checkAbort(l))
+		text := w.ing.Annotations[l.key()]
+		got, err := decode(text)
+		errs = append(errs, err, testkit.Same(l.config, got), containsAll(text, l.style.unknown), w.checkAbort(l))
 		idle = idle && l.held == nil && len(l.routes) == 0
 	}
 	if idle {
@@ -195,8 +247,10 @@ func (w *world) check() error {
 	return errors.Join(errs...)
 }
 
+// checkAbort requires that an abort would give all of the owner's weight to stable.
 func (w *world) checkAbort(l *lane) error {
-	aborted, _, err := l.owner.SetWeights(w.ing, albaction.Split{Stable: Target{Service: l.name}, Others: []Target{{Service: l.canary()}}})
+	abort := albaction.Split{Stable: Target{Service: l.name}, Others: []Target{{Service: l.canary()}}}
+	aborted, _, err := l.owner.SetWeights(w.ing, abort)
 	if err != nil {
 		return err
 	}
@@ -207,7 +261,8 @@ func (w *world) checkAbort(l *lane) error {
 
 func TestTwoOwnersAndAUser(t *testing.T) {
 	testkit.Stateful(t, 150, newWorld, func(w *world, r testkit.Rand) error {
-		if err := w.step(r); err != nil {
+		err := w.step(r)
+		if err != nil {
 			return err
 		}
 		return w.check()
