@@ -118,7 +118,7 @@ func FuzzRoute(f *testing.F) {
 func FuzzRecord(f *testing.F) {
 	start := midRollout(f, "HTTPRoute")
 	f.Add(start.GetAnnotations()[gatewayroute.RecordKey])
-	f.Add(`{"claims":[{"keys":["0"],"moved":true,"others":[{"backend":{"name":"canary","port":80},"was":"3"}],"owner":"store/gone",` +
+	f.Add(`{"claims":[{"keys":[0],"moved":true,"others":[{"backend":{"name":"canary","port":80},"was":"3"}],"owner":"store/gone",` +
 		`"stable":{"added":true,"backend":{"name":"stable","port":80}},"total":100}],"version":1}`)
 	f.Add(`{"version":2}`)
 	f.Add(`null`)

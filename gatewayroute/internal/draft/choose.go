@@ -11,11 +11,25 @@ import (
 // A choice is a rule to split.
 type choice struct {
 	rule *rule
+	*view
+}
+
+// A view is what a call makes of a rule's backends. Most rules of a route have
+// the same backends, and share a view so that the work is done once. Without
+// that, BenchmarkSetWeights takes twice as long on a route with nothing to change.
+type view struct {
 	// claim is the editor's last claim on the rule, or nil.
 	claim *ledger.Claim
 	// split has the rule's ports in place of the wanted ones if portChanged is true.
 	split       Split
 	portChanged bool
+
+	isCandidate     bool
+	userListsStable bool
+	// userListsPair is true if the user lists the stable backend with one of Others.
+	userListsPair bool
+	// settled is the claim of a rule with this view that has been found to need no edit, or nil.
+	settled *ledger.Claim
 }
 
 // choose returns the rules that a split applies to.
@@ -24,20 +38,18 @@ func (d *Draft) choose(s Split, direction routing.Direction) []choice {
 	if len(s.RuleNames) > 0 {
 		return candidates
 	}
-	userPairs := slices.ContainsFunc(candidates, choice.userPairsBackends)
-	userListsStable := slices.ContainsFunc(candidates, func(c choice) bool { return !c.portChanged && c.userLists(c.split.Stable) })
+	someListPair := slices.ContainsFunc(candidates, func(c choice) bool { return c.userListsPair })
+	someListStable := slices.ContainsFunc(candidates, func(c choice) bool { return c.userListsStable && !c.portChanged })
 
 	return slices.DeleteFunc(candidates, func(c choice) bool {
 		switch {
-		case c.claim != nil && !c.userLists(c.split.Stable):
+		case c.claim != nil && !c.userListsStable:
 			// The stable backend is one that the owner adds, as in ping-pong.
 			return false
-		case userPairs:
-			return !c.userPairsBackends()
-		case userListsStable:
-			return !c.rule.Has(c.split.Stable)
+		case someListPair:
+			return !c.userListsPair
 		default:
-			return false
+			return someListStable && !c.userListsStable
 		}
 	})
 }
@@ -46,21 +58,35 @@ func (d *Draft) choose(s Split, direction routing.Direction) []choice {
 func (d *Draft) candidates(s Split, direction routing.Direction) []choice {
 	stableIsListed := slices.ContainsFunc(d.rules, func(r *rule) bool { return r.isUsers() && r.Has(s.Stable) })
 	candidates := make([]choice, 0, len(d.rules))
+	var last choice
 	for _, r := range d.rules {
 		if !r.isUsers() || !inScope(s.RuleNames, r) {
 			continue
 		}
-		c := choice{rule: r, claim: r.claim(d.editor.Owner)}
-		stableMayFollow := c.claim != nil && c.claim.Moved
-		if direction == routing.Retreat {
-			stableMayFollow = c.claim != nil || !stableIsListed
+		if last.rule != nil && slices.Equal(r.claims, last.rule.claims) && r.HasRefsOf(&last.rule.Rule) {
+			last.rule = r
+		} else {
+			last = d.look(r, s, direction, stableIsListed)
 		}
-		c.split, c.portChanged = s.followPorts(r, stableMayFollow)
-		if c.hasBackendOfSplit() && !c.belongsToFormerStable() {
-			candidates = append(candidates, c)
+		if last.isCandidate {
+			candidates = append(candidates, last)
 		}
 	}
 	return candidates
+}
+
+// look returns a rule with its view. stableIsListed says whether some rule has the stable backend on the wanted port.
+func (d *Draft) look(r *rule, s Split, direction routing.Direction, stableIsListed bool) choice {
+	c := choice{rule: r, view: &view{claim: r.claim(d.editor.Owner)}}
+	stableMayFollow := c.claim != nil && c.claim.Moved
+	if direction == routing.Retreat {
+		stableMayFollow = c.claim != nil || !stableIsListed
+	}
+	c.split, c.portChanged = s.followPorts(r, stableMayFollow)
+	c.isCandidate = c.hasBackendOfSplit() && !c.belongsToFormerStable()
+	c.userListsStable = c.userLists(c.split.Stable)
+	c.userListsPair = c.userListsStable && slices.ContainsFunc(c.split.Others, func(other Other) bool { return c.userLists(other.Backend) })
+	return c
 }
 
 func (c choice) hasBackendOfSplit() bool {
@@ -93,15 +119,10 @@ func (c choice) userLists(backend spec.Backend) bool {
 	return held == nil || !held.Added
 }
 
-// userPairsBackends reports whether the user lists the stable backend with one of Others.
-func (c choice) userPairsBackends() bool {
-	isListed := func(other Other) bool { return c.userLists(other.Backend) }
-	return c.userLists(c.split.Stable) && slices.ContainsFunc(c.split.Others, isListed)
-}
-
 // See shows a step the present weights of the rules that the split applies to.
 func (d *Draft) See(s Split, step *routing.Step) {
-	for _, c := range d.choose(s, routing.Retreat) {
+	sameView := func(a, b choice) bool { return a.view == b.view }
+	for _, c := range slices.CompactFunc(d.choose(s, routing.Retreat), sameView) {
 		sum := c.split.weightIn(c.rule, c.claim)
 		present := func(backend spec.Backend) routing.Share {
 			return routing.Share{Weight: c.rule.WeightOf(backend), Total: sum}

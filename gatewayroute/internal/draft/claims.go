@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/noclobber/noclobber/gatewayroute/internal/ledger"
+	"github.com/noclobber/noclobber/gatewayroute/internal/match"
 	"github.com/noclobber/noclobber/gatewayroute/internal/spec"
 	"github.com/noclobber/noclobber/internal/owner"
 )
@@ -91,7 +92,7 @@ func (d *Draft) recordClaims(name string) {
 		if i < 0 {
 			i = len(claims)
 			claims = append(claims, *claim)
-			claims[i].Keys = make([]string, 0, spec.MaxRules)
+			claims[i].Keys = make([]match.Key, 0, spec.MaxRules)
 		}
 		claims[i].Keys = append(claims[i].Keys, r.key)
 	}
@@ -101,7 +102,7 @@ func (d *Draft) recordClaims(name string) {
 
 // entryFor returns the index of the entry that can take a rule's key, or -1.
 // Rules with the same key are paired in order, so the key goes after its twins.
-func entryFor(entries []ledger.Claim, claim *ledger.Claim, key string) int {
+func entryFor(entries []ledger.Claim, claim *ledger.Claim, key match.Key) int {
 	for i := range slices.Backward(entries) {
 		if entries[i].SameTerms(claim) {
 			return i

@@ -128,7 +128,7 @@ func copyOf(route *ledger.HeaderRoute, base choice) (spec.Copy, error) {
 	c.Filters = base.filtersToCopy()
 	listed := r.Find(target)
 	if listed != nil {
-		c.Filters = listed.Filters()
+		c.Filters = listed.Filters
 	}
 	return c, err
 }
@@ -173,5 +173,5 @@ func (b *builder) keepOrBuild(route *ledger.HeaderRoute, c *spec.Copy) *rule {
 			return r
 		}
 	}
-	return &rule{Rule: c.Build(), key: match.Key(c.Matches), copyOf: idOf(route)}
+	return &rule{Rule: c.Build(), key: match.KeyOf(c.Matches), copyOf: idOf(route)}
 }

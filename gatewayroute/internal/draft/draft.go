@@ -43,7 +43,7 @@ type Draft struct {
 // A rule is an entry of spec.rules, and what the record says about it.
 type rule struct {
 	spec.Rule
-	key string
+	key match.Key
 	// claims has at most one claim for each owner. The draft never changes a
 	// claim in place, since several rules may point to one.
 	claims []*ledger.Claim
@@ -73,7 +73,7 @@ func Open(object map[string]any, editor Editor) *Draft {
 	d.rules = make([]*rule, len(rules))
 	for i := range rules {
 		rules[i].Rule = d.Route.Rules[i]
-		rules[i].key = match.Key(rules[i].Matches)
+		rules[i].key = match.KeyOf(rules[i].Matches)
 		d.rules[i] = &rules[i]
 	}
 	d.pairHeaderRules()

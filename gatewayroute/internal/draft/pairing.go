@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/noclobber/noclobber/gatewayroute/internal/ledger"
+	"github.com/noclobber/noclobber/gatewayroute/internal/match"
 	"github.com/noclobber/noclobber/gatewayroute/internal/spec"
 )
 
@@ -85,7 +86,7 @@ func anyPort(backend spec.Backend) spec.Backend {
 // A claimedKey is one rule of a claim, as the record knows it.
 type claimedKey struct {
 	claim *ledger.Claim
-	key   string
+	key   match.Key
 }
 
 // pairClaims gives each key of each claim to at most one rule.

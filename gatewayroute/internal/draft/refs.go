@@ -50,7 +50,7 @@ func (c choice) filtersToCopy() any {
 	for backend := range c.split.backends {
 		ref := c.rule.Find(*backend)
 		if c.userLists(*backend) {
-			return ref.Filters()
+			return ref.Filters
 		}
 		if added == nil {
 			added = ref
@@ -59,7 +59,7 @@ func (c choice) filtersToCopy() any {
 	if added == nil {
 		return nil
 	}
-	return added.Filters()
+	return added.Filters
 }
 
 func checksum(filters any) string {
@@ -119,7 +119,7 @@ func (l *refList) setWeight(backend spec.Backend, weight int32, filters any) {
 
 // apply writes an edit to a rule, or leaves the rule alone if the result would
 // be invalid. claim is what the owner holds after the edit, or nil.
-func (d *Draft) apply(r *rule, edit split.Edit[spec.Backend], claim *ledger.Claim, filters any) error {
+func (d *Draft) apply(r *rule, edit split.Edit[spec.Backend], claim *ledger.Claim, filters any) (changed bool, err error) {
 	resting, isResting := r.restingWeight(edit, claim)
 	list := refList{refs: r.Refs}
 	for _, backend := range edit.Remove {
@@ -130,12 +130,12 @@ func (d *Draft) apply(r *rule, edit split.Edit[spec.Backend], claim *ledger.Clai
 			set.Weight = resting
 		}
 		if set.Backend.Port == 0 && set.Backend.IsService() && list.index(set.Backend) < 0 {
-			return fault.Invalid(r.RefsPath(), "there is no port to copy for %s; give the rollout its port", set.Backend)
+			return false, fault.Invalid(r.RefsPath(), "there is no port to copy for %s; give the rollout its port", set.Backend)
 		}
 		list.setWeight(set.Backend, set.Weight, filters)
 	}
 	if len(list.refs) > max(spec.MaxRefs, len(r.Refs)) {
-		return fault.Invalid(r.RefsPath(), "the rollout needs %d backends here, and the API allows %d; remove some", len(list.refs), spec.MaxRefs)
+		return false, fault.Invalid(r.RefsPath(), "the rollout needs %d backends here, and the API allows %d; remove some", len(list.refs), spec.MaxRefs)
 	}
 	if isResting && claim.Stable.Was == ledger.Omitted {
 		list.omitWeight(claim.Stable.Backend)
@@ -148,7 +148,7 @@ func (d *Draft) apply(r *rule, edit split.Edit[spec.Backend], claim *ledger.Clai
 		r.Rule = r.WithRefs(list.refs)
 		d.rulesChanged = true
 	}
-	return nil
+	return list.changed, nil
 }
 
 // restingWeight returns the weight that the user wrote for the stable backend,
@@ -186,10 +186,10 @@ func (l *refList) omitWeight(backend spec.Backend) {
 func (l *refList) refreshFilters(claim *ledger.Claim, filters any) {
 	for target := range claim.Targets {
 		i := l.index(target.Backend)
-		if !target.Added || i < 0 || spec.SameValue(l.refs[i].Filters(), filters) {
+		if !target.Added || i < 0 || spec.SameValue(l.refs[i].Filters, filters) {
 			continue
 		}
-		if checksum(l.refs[i].Filters()) == target.Filters {
+		if checksum(l.refs[i].Filters) == target.Filters {
 			l.writable()[i] = l.refs[i].WithFilters(filters)
 			target.Filters = checksum(filters)
 		}

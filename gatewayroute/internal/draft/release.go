@@ -47,5 +47,7 @@ func (d *Draft) handBack(r *rule, name string, promoted spec.Backend) error {
 		claim.Total = int32(min(sum, spec.MaxWeight))
 	}
 	edit := split.HandBack(r.groups(), *policyClaim(&claim), limits)
-	return d.apply(r, edit, &claim, choice{rule: r, claim: &claim, split: s}.filtersToCopy())
+	c := choice{rule: r, view: &view{claim: &claim, split: s}}
+	_, err := d.apply(r, edit, &claim, c.filtersToCopy())
+	return err
 }

@@ -82,7 +82,8 @@ func (d *Draft) RetreatByRecord(s Split) Outcome {
 		for i := range recorded.Others {
 			recorded.Others[i].Weight = s.weightOutOf(claim.Total, recorded.Others[i].Backend)
 		}
-		d.splitRule(choice{rule: r, claim: claim, split: recorded.cappedIn(r, claim)}, routing.Retreat, &outcome)
+		capped := &view{claim: claim, split: recorded.cappedIn(r, claim)}
+		d.splitRule(choice{rule: r, view: capped}, routing.Retreat, &outcome)
 	}
 	d.recordClaims(d.editor.Owner)
 	return outcome
@@ -105,8 +106,7 @@ func (d *Draft) prepare(s Split, direction routing.Direction, outcome *Outcome) 
 		choices := d.choose(s, direction)
 		changed := d.releaseGoneRivals(choices)
 		for _, r := range d.rules {
-			isChosen := slices.ContainsFunc(choices, func(c choice) bool { return c.rule == r })
-			if !isChosen && r.storedClaim(d.editor.Owner) != nil {
+			if r.storedClaim(d.editor.Owner) != nil && !isAmong(r, choices) {
 				outcome.Failed = append(outcome.Failed, d.handBack(r, d.editor.Owner, s.Stable))
 				changed = true
 			}
@@ -178,6 +178,10 @@ func (d *Draft) splitRule(c choice, direction routing.Direction, outcome *Outcom
 
 // plan applies the split policy to one rule, and claims the rule.
 func (d *Draft) plan(c choice, direction routing.Direction) error {
+	if c.settled != nil {
+		c.rule.setClaim(d.editor.Owner, c.settled)
+		return nil
+	}
 	s, err := c.split.withPorts(c.rule, c.claim)
 	if err != nil {
 		return err
@@ -193,7 +197,7 @@ func (d *Draft) plan(c choice, direction routing.Direction) error {
 	for i, other := range next.Others {
 		claim.Others[i] = c.note(other)
 	}
-	err = d.apply(c.rule, edit, claim, c.filtersToCopy())
+	changed, err := d.apply(c.rule, edit, claim, c.filtersToCopy())
 	if err != nil {
 		return err
 	}
@@ -206,6 +210,9 @@ func (d *Draft) plan(c choice, direction routing.Direction) error {
 		}
 	}
 	c.rule.setClaim(d.editor.Owner, claim)
+	if !changed {
+		c.settled = claim
+	}
 	return nil
 }
 
@@ -225,7 +232,8 @@ func (d *Draft) lower(c choice) error {
 		}
 	}
 	edit := split.Lower(c.rule.groups(), stable, others, c.split.Total, limits)
-	return d.apply(c.rule, edit, nil, c.filtersToCopy())
+	_, err := d.apply(c.rule, edit, nil, c.filtersToCopy())
+	return err
 }
 
 func (r *rule) groups() []split.Group[spec.Backend] {

@@ -26,8 +26,8 @@ type Ledger struct {
 // Claim is an owner's control of the weights in some rules. It holds no present
 // weights, so the steps of a rollout do not rewrite it.
 type Claim struct {
-	// Keys has a match.Key for each rule.
-	Keys []string `json:"keys"`
+	// Keys has an entry for each rule.
+	Keys []match.Key `json:"keys"`
 	// Moved is true while the rules differ from their state at rest.
 	Moved  bool     `json:"moved,omitempty"`
 	Others []Target `json:"others,omitempty"`
@@ -67,8 +67,8 @@ type HeaderRoute struct {
 // HeaderRule identifies a written rule in two ways, since a user may edit its
 // matches and an API server may drop its name.
 type HeaderRule struct {
-	Key  string `json:"key"`
-	Name string `json:"name"`
+	Key  match.Key `json:"key"`
+	Name string    `json:"name"`
 }
 
 // Read returns the record of a route object, which is empty if it has none.

@@ -3,9 +3,7 @@
 package match
 
 import (
-	"encoding/binary"
-	"encoding/hex"
-	"hash/crc32"
+	"hash/fnv"
 	"regexp"
 	"slices"
 	"strings"
@@ -113,19 +111,22 @@ func (m *Match) Equal(other *Match) bool {
 		slices.Equal(m.Query, other.Query)
 }
 
-// Key identifies a rule by its matches. Records store keys, so the result for
-// given matches must never change.
-func Key(matches []Match) string {
-	text := make([]byte, 0, 96)
+// Key identifies a rule by its matches.
+type Key uint32
+
+// KeyOf returns the 32-bit FNV-1a hash of matches. Records store keys, so the
+// result for given matches must never change.
+func KeyOf(matches []Match) Key {
+	text := make([]byte, 0, 256)
 	for i := range matches {
 		m := &matches[i]
 		text = appendConditions(text, m.Path, m.Service, m.Method)
 		text = appendConditions(text, m.Headers...)
 		text = appendConditions(text, m.Query...)
 	}
-	var sum [crc32.Size]byte
-	binary.BigEndian.PutUint32(sum[:], crc32.ChecksumIEEE(text))
-	return hex.EncodeToString(sum[:])
+	hash := fnv.New32a()
+	_, _ = hash.Write(text) // a hash never fails
+	return Key(hash.Sum32())
 }
 
 func appendConditions(text []byte, conditions ...Condition) []byte {

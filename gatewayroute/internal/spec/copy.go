@@ -82,7 +82,7 @@ func (c *Copy) IsBuilt(rule *Rule) bool {
 		return false
 	}
 	ref := &rule.Refs[0]
-	if ref.Backend != c.Target || ref.Weight != 1 || !SameValue(ref.Filters(), c.Filters) {
+	if ref.Backend != c.Target || ref.Weight != 1 || !SameValue(ref.Filters, c.Filters) {
 		return false
 	}
 	for i := range c.Matches {

@@ -78,7 +78,7 @@ func (r *Rule) CheckLimits() []error {
 func (r *Rule) rewritesPrefix() bool {
 	rewritingRefs := 0
 	for i := range r.Refs {
-		if replacesPrefix(r.Refs[i].Filters()) {
+		if replacesPrefix(r.Refs[i].Filters) {
 			rewritingRefs++
 		}
 	}

@@ -168,7 +168,7 @@ func (r *reader) ref(route *Route, raw any) Ref {
 	}
 	backend.Port, _ = r.number(fields["port"], "port")
 
-	ref := Ref{Backend: backend.In(route.Namespace), raw: raw}
+	ref := Ref{Backend: backend.In(route.Namespace), Filters: fields["filters"], raw: raw}
 	ref.Weight, ref.HasWeight = r.number(fields["weight"], "weight")
 	if !ref.HasWeight {
 		ref.Weight = 1

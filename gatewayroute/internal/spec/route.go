@@ -72,12 +72,11 @@ type Ref struct {
 	Weight int32
 	// HasWeight is true if a valid weight is written.
 	HasWeight bool
+	// Filters are as they are written, or nil.
+	Filters any
 
 	raw any
 }
-
-// Filters returns the ref's filters as they are written, or nil.
-func (r *Ref) Filters() any { return asMap(r.raw)["filters"] }
 
 // Rule is one entry of spec.rules. An edit returns a new Rule.
 type Rule struct {
@@ -122,6 +121,21 @@ func (r *Rule) WeightOf(backend Backend) int64 {
 		}
 	}
 	return sum
+}
+
+// HasRefsOf reports whether two rules have the same backends, weights and backend filters.
+func (r *Rule) HasRefsOf(other *Rule) bool {
+	if len(r.Refs) != len(other.Refs) {
+		return false
+	}
+	for i := range r.Refs {
+		a := &r.Refs[i]
+		b := &other.Refs[i]
+		if a.Backend != b.Backend || a.Weight != b.Weight || a.HasWeight != b.HasWeight || !SameValue(a.Filters, b.Filters) {
+			return false
+		}
+	}
+	return true
 }
 
 // TotalWeight adds up the weights of all refs.

@@ -43,6 +43,7 @@ func (r Ref) WithoutWeight() Ref {
 
 // WithFilters returns the ref with other filters, or with none for nil.
 func (r Ref) WithFilters(filters any) Ref {
+	r.Filters = filters
 	r.raw = with(r.raw, "filters", filters)
 	return r
 }
