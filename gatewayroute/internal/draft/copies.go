@@ -14,8 +14,7 @@ import (
 // A builder makes the editor's header rules, and counts them against the API's limits.
 type builder struct {
 	*Draft
-	neighbors  []Neighbor
-	takenNames map[string]bool
+	neighbors []Neighbor
 	// unused are the editor's present header rules that no route has kept yet.
 	unused     []*rule
 	ruleCount  int
@@ -23,13 +22,12 @@ type builder struct {
 }
 
 func (d *Draft) newBuilder(neighbors []Neighbor) *builder {
-	b := &builder{Draft: d, neighbors: neighbors, takenNames: map[string]bool{}}
+	b := &builder{Draft: d, neighbors: neighbors}
 	for _, r := range d.rules {
 		if d.isOwnCopy(r) {
 			b.unused = append(b.unused, r)
 			continue
 		}
-		b.takenNames[r.Name] = true
 		b.ruleCount++
 		b.matchCount += len(r.Matches)
 	}
@@ -61,16 +59,17 @@ func (b *builder) build(route *ledger.HeaderRoute) ([]*rule, error) {
 
 	rules := make([]*rule, len(copies))
 	var errs []error
-	for i := range copies {
-		copies[i].Name = b.freeName(route.Name)
+	for i, name := range b.freeNames(route.Name, len(copies)) {
+		copies[i].Name = name
 		rules[i] = b.keepOrBuild(route, &copies[i])
 		errs = append(errs, rules[i].CheckLimits()...)
 	}
 	if len(errs) > 0 {
 		return nil, errors.Join(errs...)
 	}
+	route.Rules = make([]ledger.HeaderRule, len(rules))
 	for i, r := range rules {
-		route.Rules = append(route.Rules, ledger.HeaderRule{Key: r.key, Name: copies[i].Name})
+		route.Rules[i] = ledger.HeaderRule{Key: r.key, Name: copies[i].Name}
 	}
 	b.ruleCount = ruleCount
 	b.matchCount = matchCount
@@ -152,17 +151,21 @@ func (c choice) targetOf(route *ledger.HeaderRoute) (spec.Backend, error) {
 	return target, err
 }
 
-// freeName returns the first unused name of route, route-1, route-2 and so on.
-func (b *builder) freeName(route string) string {
-	name := route
-	isAnotherRoutes := func() bool {
-		return name != route && (slices.Contains(b.editor.RouteNames, name) || b.headerRoute(name) != nil)
+// freeNames returns the first unused names of route, route-1, route-2 and so on.
+func (b *builder) freeNames(route string, count int) []string {
+	names := make([]string, 0, count)
+	for n := 0; len(names) < count; n++ {
+		name := route
+		if n > 0 {
+			name += "-" + strconv.Itoa(n)
+		}
+		isAnotherRoutes := n > 0 && (slices.Contains(b.editor.RouteNames, name) || b.headerRoute(name) != nil)
+		isTaken := slices.ContainsFunc(b.rules, func(r *rule) bool { return r.Name == name && !b.isOwnCopy(r) })
+		if !isAnotherRoutes && !isTaken {
+			names = append(names, name)
+		}
 	}
-	for n := 1; b.takenNames[name] || isAnotherRoutes(); n++ {
-		name = route + "-" + strconv.Itoa(n)
-	}
-	b.takenNames[name] = true
-	return name
+	return names
 }
 
 // keepOrBuild returns the present header rule if it is up to date.
