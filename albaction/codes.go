@@ -9,12 +9,14 @@ const (
 
 	// CodeInvalidConditions means that the load balancer controller cannot use a
 	// conditions annotation, which stops the whole IngressGroup. Correct the
-	// condition that the finding names.
+	// condition that the finding names. A rule's hosts are all plain or all
+	// regular expressions, and so are its paths.
 	CodeInvalidConditions = "invalid-conditions"
 
 	// CodeAWSLimit means that AWS refuses a rule: it has too many target groups,
-	// condition values or wildcards, or a weight, a duration or a header is out of
-	// range. Bring it within the limit that the finding gives.
+	// condition values or wildcards, a weight or a duration is out of range, or a
+	// header, an address or another value has a form that AWS does not accept.
+	// Bring it within the limit that the finding gives.
 	CodeAWSLimit = "aws-limit"
 
 	// CodeStickinessRequired means that an action has several groups and
@@ -23,7 +25,9 @@ const (
 	CodeStickinessRequired = "stickiness-required"
 
 	// CodeMissingService means that a backend or a target group names a Service or
-	// a port that does not exist. Create it, or correct the name.
+	// a port that does not exist. A missing Service by itself gives a 503. Beside
+	// other groups it stops the whole IngressGroup, as a missing port always does.
+	// Create it, or correct the name.
 	CodeMissingService = "missing-service"
 
 	// CodeMissingAction means that a backend has the port name use-annotation and
@@ -40,7 +44,8 @@ const (
 	CodeDroppedCondition = "dropped-condition"
 
 	// CodeAuthDisabled means that requests skip a login that a Service asks for. A
-	// Service's auth annotations apply only while it is its action's only group.
+	// Service's auth annotations apply only while it is its action's only group,
+	// so a second group drops them, and so does a header route to another Service.
 	// Move them to the Ingress.
 	CodeAuthDisabled = "auth-disabled"
 
@@ -55,4 +60,39 @@ const (
 	// CodeTooLarge means that the annotations exceed the API server's 256 KiB.
 	// Nothing else is checked. Shorten them, or split the Ingress.
 	CodeTooLarge = "too-large"
+
+	// CodeInvalidPath means that the load balancer controller refuses a path, which
+	// stops the whole IngressGroup. Most often a Prefix or Exact path holds * or ?.
+	// Remove the wildcard, or use the pathType ImplementationSpecific.
+	CodeInvalidPath = "invalid-path"
+
+	// CodeInvalidTransforms means that the load balancer controller or AWS cannot use
+	// a transforms annotation, which stops the whole IngressGroup. Give each
+	// transform its own type, and a config with rewrites.
+	CodeInvalidTransforms = "invalid-transforms"
+
+	// CodeIgnoredAnnotation means that the load balancer controller does not read an
+	// annotation: the key of an action, of conditions or of transforms is mistyped,
+	// or no path uses the transforms. Correct the key, or remove the annotation.
+	CodeIgnoredAnnotation = "ignored-annotation"
+
+	// CodeIgnoredMember means that a known JSON member has no effect where it stands,
+	// such as targetGroupStickinessConfig outside forwardConfig. Move it to the
+	// place that the finding gives, or remove it.
+	CodeIgnoredMember = "ignored-member"
+
+	// CodeDroppedRedirect means that a redirect leads back to its own rule on every
+	// listener, so the load balancer controller drops the rule. Redirect to another
+	// address, or add the missing listener to listen-ports.
+	CodeDroppedRedirect = "dropped-redirect"
+
+	// CodeUnreachableRoute means that a path with a header condition comes after the
+	// same path without conditions, so it gets no requests. Put it first and give
+	// both one pathType, because paths are sorted by their type.
+	CodeUnreachableRoute = "unreachable-route"
+
+	// CodeAuthChanged means that a second group or a header route makes requests pass
+	// a login that they otherwise would not, or another login. Give the Services
+	// the same auth annotations, or keep them on the Ingress alone.
+	CodeAuthChanged = "auth-changed"
 )

@@ -10,25 +10,47 @@ import (
 	"github.com/noclobber/noclobber/albaction/internal/rules"
 )
 
-func (c *checker) checkAction(key rules.ActionKey) {
-	if !c.isRouted(key.Name()) {
-		c.findings.Add(CodeUnusedAction, key.Path(),
-			"no backend names %q with the port name %s, so the action is ignored; route to it or remove it", key.Name(), rules.UseAnnotation)
-	}
-	action, err := forward.Parse(string(key), c.ing.Annotations[string(key)])
-	if errors.Is(err, forward.ErrNotForward) {
-		return
-	}
-	if err != nil {
-		c.findings.AddErrors(CodeInvalidAction, err)
-		return
+func (c *checker) checkAction(key annotationKey, s *subject) {
+	if !s.usesAction {
+		c.findings.Add(CodeUnusedAction, key.path(),
+			"no backend names %q with the port name %s, so the action is ignored; route to it or remove it", key.name, rules.UseAnnotation)
 	}
 
+	var groups []forward.Backend
+	var redirect *redirectConfig
+	action, err := forward.Parse(key.text, c.ing.Annotations[key.text])
+	switch {
+	case errors.Is(err, forward.ErrNotForward):
+		redirect = c.checkResponse(key)
+	case err != nil:
+		c.findings.AddErrors(CodeInvalidAction, err)
+	default:
+		groups = backendsOf(&action)
+		c.checkForward(key, &action, groups)
+	}
+
+	if !s.hasAction {
+		s.hasAction = true
+		s.groups = groups
+		s.redirect = redirect
+	}
+}
+
+func backendsOf(action *forward.Action) []forward.Backend {
+	backends := make([]forward.Backend, len(action.Groups))
+	for i := range action.Groups {
+		backends[i] = action.Groups[i].Backend
+	}
+	return backends
+}
+
+func (c *checker) checkForward(key annotationKey, action *forward.Action, groups []forward.Backend) {
 	c.findings.AddErrors(CodeInvalidAction, action.CheckWeighted())
-	c.checkLimits(&action)
-	c.checkRepeats(&action)
-	c.checkControl(key, &action)
-	c.checkServices(key, &action)
+	c.checkActionMembers(key, &forwardLayout)
+	c.checkLimits(action)
+	c.checkRepeats(action)
+	c.checkControl(rules.ActionKey(key.text), action)
+	c.checkServices(key.prefix, action, groups)
 }
 
 func (c *checker) checkLimits(action *forward.Action) {

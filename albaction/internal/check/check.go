@@ -3,14 +3,12 @@
 package check
 
 import (
-	"slices"
-	"strings"
-
 	networkingv1 "k8s.io/api/networking/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/noclobber/noclobber"
 	"github.com/noclobber/noclobber/albaction/internal/argo"
+	"github.com/noclobber/noclobber/albaction/internal/conditions"
+	"github.com/noclobber/noclobber/albaction/internal/forward"
 	"github.com/noclobber/noclobber/albaction/internal/ledger"
 	"github.com/noclobber/noclobber/albaction/internal/rules"
 	"github.com/noclobber/noclobber/albaction/internal/services"
@@ -19,9 +17,10 @@ import (
 	"github.com/noclobber/noclobber/internal/sizelimit"
 )
 
-// Ingress returns the sorted findings of one Ingress.
+// Ingress returns the sorted findings of one Ingress. Of another controller's
+// Ingress it checks only the size and the ownership records.
 func Ingress(ing *networkingv1.Ingress, known services.Index) []noclobber.Finding {
-	c := checker{ing: ing, services: known, backends: map[string][]rules.Backend{}}
+	c := checker{ing: ing, services: known}
 	c.findings.Object = fault.Object("Ingress", ing.Namespace, ing.Name)
 	err := sizelimit.Check(ing.Annotations)
 	if err != nil {
@@ -29,17 +28,20 @@ func Ingress(ing *networkingv1.Ingress, known services.Index) []noclobber.Findin
 		return c.findings.Sorted()
 	}
 	c.ledger, err = ledger.Read(ing.Annotations)
-	c.findings.AddErrors(CodeUnreadableRecord, err, argo.Read(ing.Annotations).Err)
+	c.argo = argo.Read(ing.Annotations)
+	c.findings.AddErrors(CodeUnreadableRecord, err, c.argo.Err)
+	if !isForLoadBalancerController(ing) {
+		return c.findings.Sorted()
+	}
 
-	for backend := range rules.Backends(ing) {
-		c.backends[backend.Service.Name] = append(c.backends[backend.Service.Name], backend)
+	c.subjects = subjectsOf(ing)
+	for _, key := range c.keysInEffect() {
+		c.checkAnnotation(key)
 	}
-	actions := c.checkAnnotations()
-	for backend := range rules.Backends(ing) {
-		if backend.Action() != "" && !actions.Has(backend.Action()) {
-			c.findings.Add(CodeMissingAction, backend.Field(), "there is no annotation actions.%s, so requests get a 503; add it", backend.Action())
-		}
+	for name, s := range c.subjects {
+		c.checkBackends(name, s)
 	}
+	c.checkHeaderRoutes()
 	return c.findings.Sorted()
 }
 
@@ -47,39 +49,67 @@ type checker struct {
 	ing      *networkingv1.Ingress
 	services services.Index
 	ledger   ledger.Ledger
-	backends map[string][]rules.Backend // by the name of the Service or action
+	argo     *argo.Records
+	subjects map[string]*subject
 	findings finding.List
 }
 
-// checkAnnotations checks the actions and conditions, and returns the names of the actions.
-func (c *checker) checkAnnotations() sets.Set[string] {
-	actions := sets.New[string]()
-	prefixes := c.prefixesInUse()
-	for annotation := range c.ing.Annotations {
-		key := rules.ActionKey(annotation)
-		prefix, name, isConditions := strings.Cut(annotation, rules.ConditionsInfix)
-		if key.IsValid() && prefixes.Has(key.Prefix()) {
-			actions.Insert(key.Name())
-			c.checkAction(key)
-		} else if isConditions && prefixes.Has(prefix) {
-			c.checkConditions(annotation, name)
-		}
-	}
-	return actions
+// A subject is a name that backends give as their Service, with what the
+// annotations of that name say.
+type subject struct {
+	backends []rules.Backend
+	// usesAction is true if one of the backends has the port name use-annotation.
+	usesAction bool
+	// hasPath is false if the only backend is the default backend.
+	hasPath bool
+
+	// prefix is that of the name's annotations.
+	prefix    string
+	hasAction bool
+	// groups is empty unless the action is a forward that can be read.
+	groups []forward.Backend
+	// redirect is nil unless the action is a redirect that can be read.
+	redirect *redirectConfig
+
+	conditionsKey string
+	conditions    []conditions.Condition
 }
 
-// prefixesInUse are the default prefix and any other under which an action is routed to or owned.
-func (c *checker) prefixesInUse() sets.Set[string] {
-	prefixes := sets.New(rules.DefaultPrefix)
-	for annotation := range c.ing.Annotations {
-		key := rules.ActionKey(annotation)
-		if key.IsValid() && (c.isRouted(key.Name()) || c.ledger.OwnerOf(key) != "") {
-			prefixes.Insert(key.Prefix())
+func subjectsOf(ing *networkingv1.Ingress) map[string]*subject {
+	subjects := map[string]*subject{}
+	for backend := range rules.Backends(ing) {
+		s := subjects[backend.Service.Name]
+		if s == nil {
+			s = &subject{prefix: rules.DefaultPrefix}
+			subjects[backend.Service.Name] = s
 		}
+		s.backends = append(s.backends, backend)
+		s.usesAction = s.usesAction || backend.Action() != ""
+		s.hasPath = s.hasPath || backend.Path != nil
 	}
-	return prefixes
+	return subjects
 }
 
-func (c *checker) isRouted(action string) bool {
-	return slices.ContainsFunc(c.backends[action], func(backend rules.Backend) bool { return backend.Action() != "" })
+// checkAnnotation checks one annotation by itself, and tells its subject what it
+// says. Where two prefixes have an annotation for a subject, the first one counts.
+func (c *checker) checkAnnotation(key annotationKey) {
+	s := c.subjects[key.name]
+	if s == nil {
+		s = &subject{} // No backend has this name.
+	}
+	if !s.hasAction && s.conditionsKey == "" {
+		s.prefix = key.prefix
+	}
+
+	switch key.infix {
+	case rules.ActionsInfix:
+		c.checkKeyLength(key, CodeInvalidAction)
+		c.checkAction(key, s)
+	case rules.ConditionsInfix:
+		c.checkKeyLength(key, CodeInvalidConditions)
+		c.checkConditions(key, s)
+	case rules.TransformsInfix:
+		c.checkKeyLength(key, CodeInvalidTransforms)
+		c.checkTransforms(key, s)
+	}
 }

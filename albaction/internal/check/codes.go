@@ -14,4 +14,11 @@ const (
 	CodeUncontrolledWeight = "uncontrolled-weight"
 	CodeUnreadableRecord   = "unreadable-record"
 	CodeTooLarge           = "too-large"
+	CodeInvalidPath        = "invalid-path"
+	CodeInvalidTransforms  = "invalid-transforms"
+	CodeIgnoredAnnotation  = "ignored-annotation"
+	CodeIgnoredMember      = "ignored-member"
+	CodeDroppedRedirect    = "dropped-redirect"
+	CodeUnreachableRoute   = "unreachable-route"
+	CodeAuthChanged        = "auth-changed"
 )

@@ -1,37 +1,30 @@
 package check
 
-import (
-	"github.com/noclobber/noclobber/albaction/internal/conditions"
-	"github.com/noclobber/noclobber/internal/fault"
-)
+import "github.com/noclobber/noclobber/albaction/internal/conditions"
 
-// checkConditions checks the conditions under key, which apply to the backends called name.
-func (c *checker) checkConditions(key, name string) {
-	path := fault.Annotation(key)
-	list, err := conditions.Read(c.ing.Annotations, key)
+// checkConditions checks what does not depend on a path. [checker.checkBackends] does the rest.
+func (c *checker) checkConditions(key annotationKey, s *subject) {
+	list, err := conditions.Read(c.ing.Annotations, key.text)
 	c.findings.AddErrors(CodeInvalidConditions, err)
-	for i, condition := range list {
-		if !condition.IsKnown() {
-			c.findings.Add(CodeDroppedCondition, path.Index(i),
-				"the field %q is unknown, so the condition is dropped and the rule is wider; correct it", condition.Field)
+	if s.conditionsKey == "" {
+		s.conditionsKey = key.text
+		s.conditions = list
+	}
+	if len(list) == 0 {
+		return
+	}
+
+	if !s.hasPath {
+		c.findings.Add(CodeDroppedCondition, key.path(), "no path names %q, so the conditions have no effect; add a path or remove them", key.name)
+	}
+	for i := range list {
+		if !list[i].IsKnown() {
+			c.findings.Add(CodeDroppedCondition, key.path().Index(i),
+				"the field %q is unknown, so the condition is dropped and the rule is wider; correct it", list[i].Field)
 		}
 	}
 	for _, refused := range conditions.ValueFaults(list) {
-		c.findings.Add(CodeAWSLimit, path.Index(refused.Index), "%s", refused.Reason)
+		c.findings.Add(CodeAWSLimit, key.path().Index(refused.Index), "%s", refused.Reason)
 	}
-
-	counts := conditions.Count(list)
-	hasPath := false
-	for _, backend := range c.backends[name] {
-		if backend.Path == nil {
-			continue
-		}
-		hasPath = true
-		for _, excess := range counts.FaultsAt(backend, conditions.GlobPaths).Limits {
-			c.findings.Add(CodeAWSLimit, backend.Field(), "with %s, %s", key, excess)
-		}
-	}
-	if !hasPath && len(list) > 0 {
-		c.findings.Add(CodeDroppedCondition, path, "no path names %q, so the conditions have no effect; add a path or remove them", name)
-	}
+	c.checkElementMembers(key, func(index int) *layout { return conditionLayouts[list[index].Field] })
 }

@@ -1,50 +1,87 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/noclobber/noclobber/albaction/internal/forward"
 	"github.com/noclobber/noclobber/albaction/internal/rules"
 )
 
+// ServiceNames returns the names of all Services that [Ingress] may ask about.
+func ServiceNames(ing *networkingv1.Ingress) sets.Set[string] {
+	names := sets.New[string]()
+	for backend := range rules.Backends(ing) {
+		names.Insert(backend.Service.Name)
+	}
+	for key, text := range ing.Annotations {
+		if !rules.ActionKey(key).IsValid() {
+			continue
+		}
+		action, _ := forward.Parse(key, text) // A broken action has no groups.
+		for _, group := range action.Groups {
+			names.Insert(group.Service)
+		}
+	}
+	return names
+}
+
 // checkServices checks what an action's groups need of their Services.
-func (c *checker) checkServices(key rules.ActionKey, action *forward.Action) {
-	for i, group := range action.Groups {
+func (c *checker) checkServices(prefix string, action *forward.Action, groups []forward.Backend) {
+	isLone := len(groups) == 1
+	for i, group := range groups {
 		if group.Service == "" {
 			continue
 		}
-		path := action.GroupsPath().Index(i)
-		c.checkServiceExists(path, group.Backend)
-		if len(action.Groups) > 1 {
-			c.checkStickiness(action, key.Prefix(), group.Service)
-			c.checkAuth(path, key.Prefix(), group.Service)
+		isImpossibleName := c.services.Get(group.Service) == nil && len(validation.IsDNS1123Label(group.Service)) > 0
+		message := c.serviceFault(group, isLone)
+		if isImpossibleName {
+			message = noSuchService(group.Service, isLone)
+		}
+		if message != "" {
+			c.findings.Add(CodeMissingService, action.GroupsPath().Index(i), "%s", message)
+		}
+		if !isLone {
+			c.checkStickiness(action, prefix, group.Service)
+			c.checkGroupLogin(action, prefix, groups, i)
 		}
 	}
 }
 
-func (c *checker) checkServiceExists(path *field.Path, backend forward.Backend) {
-	const harm = "which can stop the whole IngressGroup, even at weight 0"
-	isImpossibleName := len(validation.IsDNS1123Label(backend.Service)) > 0
+// serviceFault says why the load balancer controller cannot use a backend's
+// Service. It is empty if the controller can, or if the Services are unknown.
+func (c *checker) serviceFault(backend forward.Backend, isLone bool) string {
+	if c.services.Lacks(backend.Service) {
+		return noSuchService(backend.Service, isLone)
+	}
 	service := c.services.Get(backend.Service)
 	if service == nil {
-		if c.services.Lacks(backend.Service) || isImpossibleName {
-			c.findings.Add(CodeMissingService, path, "there is no Service %q, %s; create it or remove the group", backend.Service, harm)
-		}
-		return
+		return ""
 	}
-
+	if len(service.Spec.Ports) == 0 {
+		return fmt.Sprintf("Service %q has no ports, which stops the whole IngressGroup; add port %s to it", backend.Service, backend.Port.String())
+	}
 	hasPort := slices.ContainsFunc(service.Spec.Ports, func(port corev1.ServicePort) bool {
 		return backend.Port == intstr.FromInt32(port.Port) || backend.Port == intstr.FromString(port.Name)
 	})
-	if len(service.Spec.Ports) > 0 && !hasPort {
-		c.findings.Add(CodeMissingService, path, "Service %q has no port %s, %s; use one of its ports", backend.Service, backend.Port.String(), harm)
+	if !hasPort {
+		return fmt.Sprintf("Service %q has no port %s, which stops the whole IngressGroup; use one of its ports", backend.Service, backend.Port.String())
 	}
+	return ""
+}
+
+func noSuchService(name string, isLone bool) string {
+	if isLone {
+		return fmt.Sprintf("there is no Service %q, so requests get a 503; create it or correct the name", name)
+	}
+	return fmt.Sprintf("there is no Service %q, which stops the whole IngressGroup, even at weight 0; create it or remove the group", name)
 }
 
 func (c *checker) checkStickiness(action *forward.Action, prefix, service string) {
@@ -64,23 +101,5 @@ func (c *checker) checkStickiness(action *forward.Action, prefix, service string
 	if targetsAreSticky && !action.Sticky.Enabled {
 		c.findings.Add(CodeStickinessRequired, action.StickyPath(),
 			"target-group-attributes makes targets sticky, so AWS refuses several groups without group stickiness; enable it with a duration")
-	}
-}
-
-func (c *checker) checkAuth(path *field.Path, prefix, service string) {
-	onService := c.services.Annotations(service)
-	authType, isOnService := onService[prefix+"/auth-type"]
-	if !isOnService {
-		authType = c.ing.Annotations[prefix+"/auth-type"]
-	}
-	if authType == "" || authType == "none" {
-		return
-	}
-	for key, value := range onService {
-		if strings.HasPrefix(key, prefix+"/auth-") && c.ing.Annotations[key] != value {
-			c.findings.Add(CodeAuthDisabled, path,
-				"the auth annotations of Service %q do not apply while the action has several groups; move them to the Ingress", service)
-			return
-		}
 	}
 }

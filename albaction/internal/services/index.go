@@ -11,6 +11,12 @@ type Index struct {
 // NewIndex keeps those of the Services that an Ingress in the namespace can
 // use. An empty namespace matches any. With no Services it gives the zero Index.
 func NewIndex(namespace string, list []*corev1.Service) Index {
+	return Select(namespace, list, func(string) bool { return true })
+}
+
+// Select is [NewIndex] for a caller that asks only about some names. The size of
+// the index then does not grow with the list.
+func Select(namespace string, list []*corev1.Service, isWanted func(name string) bool) Index {
 	var index Index
 	for _, service := range list {
 		if service == nil {
@@ -19,7 +25,8 @@ func NewIndex(namespace string, list []*corev1.Service) Index {
 		if index.byName == nil {
 			index.byName = map[string]*corev1.Service{}
 		}
-		if service.Namespace == namespace || service.Namespace == "" || namespace == "" {
+		isInNamespace := service.Namespace == namespace || service.Namespace == "" || namespace == ""
+		if isInNamespace && isWanted(service.Name) {
 			index.byName[service.Name] = service
 		}
 	}

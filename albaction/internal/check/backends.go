@@ -1,0 +1,59 @@
+package check
+
+import (
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/noclobber/noclobber/albaction/internal/conditions"
+	"github.com/noclobber/noclobber/albaction/internal/forward"
+	"github.com/noclobber/noclobber/albaction/internal/rules"
+)
+
+// checkBackends checks each path or default backend that gives one name as its Service.
+func (c *checker) checkBackends(name string, s *subject) {
+	tally := conditions.Count(s.conditions)
+	mode := conditions.PathModeOf(c.ing, s.prefix)
+	for _, backend := range s.backends {
+		if backend.Action() == "" {
+			c.checkPlainBackend(backend)
+		} else if !s.hasAction {
+			c.findings.Add(CodeMissingAction, backend.Field(), "there is no annotation actions.%s, so requests get a 503; add it", name)
+		}
+		if backend.Path != nil {
+			c.reportRuleFaults(backend, s, tally.FaultsAt(backend, mode))
+		}
+	}
+	if s.redirect != nil {
+		c.checkRedirectLoops(name, s, mode)
+	}
+}
+
+func (c *checker) checkPlainBackend(backend rules.Backend) {
+	message := c.serviceFault(plainGroup(backend), true)
+	if message != "" {
+		c.findings.Add(CodeMissingService, backend.Field(), "%s", message)
+	}
+}
+
+// plainGroup is the lone target group that a backend without an action stands for.
+func plainGroup(backend rules.Backend) forward.Backend {
+	port := intstr.FromInt32(backend.Service.Port.Number)
+	if backend.Service.Port.Name != "" {
+		port = intstr.FromString(backend.Service.Port.Name)
+	}
+	return forward.Backend{Service: backend.Service.Name, Port: port}
+}
+
+func (c *checker) reportRuleFaults(backend rules.Backend, s *subject, faults conditions.RuleFaults) {
+	for _, reason := range faults.Path {
+		c.findings.Add(CodeInvalidPath, backend.Field(), "%s", reason)
+	}
+	for _, reason := range faults.Clashes {
+		c.findings.Add(CodeInvalidConditions, backend.Field(), "with %s, %s", s.conditionsKey, reason)
+	}
+	for _, reason := range faults.Limits {
+		if len(s.conditions) > 0 {
+			reason = "with " + s.conditionsKey + ", " + reason
+		}
+		c.findings.Add(CodeAWSLimit, backend.Field(), "%s", reason)
+	}
+}

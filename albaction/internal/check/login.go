@@ -1,0 +1,68 @@
+package check
+
+import (
+	"github.com/noclobber/noclobber/albaction/internal/forward"
+	"github.com/noclobber/noclobber/albaction/internal/rules"
+)
+
+// checkGroupLogin compares the login of an action of several groups with the one
+// that the group at index would have alone.
+func (c *checker) checkGroupLogin(action *forward.Action, prefix string, groups []forward.Backend, index int) {
+	service := groups[index].Service
+	if len(c.services.Annotations(service)) == 0 {
+		return
+	}
+	alone := c.services.LoginOf(c.ing, prefix, groups[index:index+1])
+	together := c.services.LoginOf(c.ing, prefix, groups)
+	switch {
+	case alone == together:
+	case alone.IsRequired():
+		c.findings.Add(CodeAuthDisabled, action.GroupsPath().Index(index),
+			"the auth annotations of Service %q do not apply while the action has several groups; move them to the Ingress", service)
+	default:
+		c.findings.Add(CodeAuthChanged, action.GroupsPath().Index(index),
+			"Service %q turns the Ingress's login off, but not while the action has several groups, so its clients must log in; "+
+				"move the path to an Ingress without a login", service)
+	}
+}
+
+// checkRouteLogin compares the login of a header route's path with that of its base.
+func (c *checker) checkRouteLogin(route, base rules.Backend) {
+	routeGroups := c.groupsOf(route)
+	baseGroups := c.groupsOf(base)
+	if !c.reachesTargets(routeGroups) || !c.reachesTargets(baseGroups) {
+		return
+	}
+	prefix := c.subjects[route.Service.Name].prefix
+	onRoute := c.services.LoginOf(c.ing, prefix, routeGroups)
+	onBase := c.services.LoginOf(c.ing, prefix, baseGroups)
+
+	const remedy = "give their Services the same auth annotations, or keep them on the Ingress alone"
+	switch {
+	case onRoute == onBase:
+	case !onRoute.IsRequired():
+		c.findings.Add(CodeAuthDisabled, route.Field(),
+			"anyone who sends the headers of %q skips the login of %q; %s", route.Service.Name, base.Service.Name, remedy)
+	case !onBase.IsRequired():
+		c.findings.Add(CodeAuthChanged, route.Field(),
+			"the header route %q demands a login and %q does not; %s", route.Service.Name, base.Service.Name, remedy)
+	default:
+		c.findings.Add(CodeAuthChanged, route.Field(),
+			"the header route %q has another login than %q; %s", route.Service.Name, base.Service.Name, remedy)
+	}
+}
+
+// groupsOf is empty unless the backend forwards its requests.
+func (c *checker) groupsOf(backend rules.Backend) []forward.Backend {
+	if backend.Action() == "" {
+		return []forward.Backend{plainGroup(backend)}
+	}
+	return c.subjects[backend.Action()].groups
+}
+
+// reachesTargets is false where the load balancer answers by itself, as it does
+// for a lone Service that is missing.
+func (c *checker) reachesTargets(groups []forward.Backend) bool {
+	isMissing := len(groups) == 1 && groups[0].Service != "" && c.services.Lacks(groups[0].Service)
+	return len(groups) > 0 && !isMissing
+}

@@ -1,0 +1,73 @@
+package check
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/noclobber/noclobber/albaction/internal/conditions"
+)
+
+// checkRedirectLoops finds the paths whose redirect leads back to them on every
+// listener. The load balancer controller drops such a rule from one listener at
+// a time, and a redirect from HTTP to HTTPS relies on that.
+func (c *checker) checkRedirectLoops(name string, s *subject, mode conditions.PathMode) {
+	if ptr.Deref(s.redirect.Query, sameQuery) != sameQuery || !c.staysOnEveryListener(s) {
+		return
+	}
+	host := ptr.Deref(s.redirect.Host, sameHost)
+	path := ptr.Deref(s.redirect.Path, samePath)
+	alwaysKeepsHost := host == sameHost || conditions.HasValue(s.conditions, conditions.FieldHost, host)
+	alwaysKeepsPath := path == samePath || conditions.HasValue(s.conditions, conditions.FieldPath, path)
+
+	for _, backend := range s.backends {
+		if backend.Path == nil || backend.Action() == "" {
+			continue
+		}
+		keepsHost := alwaysKeepsHost || (host != "" && host == backend.Host)
+		keepsPath := alwaysKeepsPath || slices.Contains(mode.Patterns(backend.Path).Values, path)
+		if keepsHost && keepsPath {
+			c.findings.Add(CodeDroppedRedirect, backend.Field(),
+				"the redirect %q leads back to this rule on every listener, so the rule is dropped; "+
+					"redirect to another address, or add a listener to listen-ports", name)
+		}
+	}
+}
+
+// staysOnEveryListener reports whether the subject's redirect keeps the protocol
+// and the port on each listener. It is false if listen-ports cannot be read.
+func (c *checker) staysOnEveryListener(s *subject) bool {
+	protocol := ptr.Deref(s.redirect.Protocol, sameProtocol)
+	port := ptr.Deref(s.redirect.Port, samePort)
+	listeners := c.listeners(s.prefix)
+	for _, listener := range listeners {
+		for listenerProtocol, listenerPort := range listener {
+			changesProtocol := protocol != sameProtocol && protocol != listenerProtocol
+			changesPort := port != samePort && port != strconv.Itoa(listenerPort)
+			if changesProtocol || changesPort {
+				return false
+			}
+		}
+	}
+	return len(listeners) > 0
+}
+
+// listeners returns the Ingress's ports by protocol, in the form of the
+// annotation listen-ports. It returns none if that cannot be read.
+func (c *checker) listeners(prefix string) []map[string]int {
+	text, isListed := c.ing.Annotations[prefix+"/listen-ports"]
+	if !isListed && c.ing.Annotations[prefix+"/certificate-arn"] != "" {
+		return []map[string]int{{"HTTPS": 443}}
+	}
+	if !isListed {
+		return []map[string]int{{"HTTP": 80}}
+	}
+	var listeners []map[string]int
+	err := json.Unmarshal([]byte(text), &listeners)
+	if err != nil {
+		return nil
+	}
+	return listeners
+}
