@@ -207,7 +207,7 @@ func TestMergeRefusesEdits(t *testing.T) {
 			Targets:   []Target{{Service: "c"}},
 			WantError: "no single port",
 		},
-		{Name: "no port anywhere", Targets: []Target{{Service: "c", Weight: 1}}, WantError: "set its Port"},
+		{Name: "no port anywhere", Targets: []Target{{Service: "c", Weight: 1}}, WantError: "name its port"},
 		{
 			Name:      "a removal that fits two ports",
 			Existing:  forward("a:80:1 a:81:1 b:80:1"),

@@ -53,6 +53,10 @@ func TestUnreadableRecord(t *testing.T) {
 		}
 		_, err := albaction.Owners(ing)
 		testkit.Refused(t, err, want)
+		if want == "newer" {
+			refuse(t, ing, overwrite, want)
+			continue
+		}
 		testkit.Equal(t, apply(t, ingress(lone), overwrite), apply(t, ing, overwrite))
 	}
 

@@ -2,8 +2,7 @@ package albaction
 
 import (
 	"github.com/noclobber/noclobber/albaction/internal/draft"
-	"github.com/noclobber/noclobber/albaction/internal/routes"
-	"github.com/noclobber/noclobber/albaction/internal/weights"
+	"github.com/noclobber/noclobber/albaction/internal/router"
 	"github.com/noclobber/noclobber/internal/fault"
 )
 
@@ -16,15 +15,8 @@ import (
 //
 // It needs only the name, since it runs after the owner has been deleted.
 func Release(ing *Ingress, owner string) (updated *Ingress, changed bool, err error) {
-	return Owner{Name: owner}.edit(ing, ingressEdit{apply: releaseAll})
-}
-
-func releaseAll(d *draft.Draft) error {
-	errs := []error{d.CheckArgoForRemoval()}
-	routes.Remove(d, routes.Named())
-	for _, entry := range weights.EntriesOf(d) {
-		errs = append(errs, weights.Release(d, &entry))
-	}
-	d.Argo().RemoveOwner(d.Owner.Name)
-	return fault.Join(errs...)
+	return Owner{Name: owner}.edit(ing, ingressEdit{apply: func(d *draft.Draft) error {
+		argoErr := d.CheckArgoForRemoval()
+		return fault.Join(argoErr, router.ReleaseAll(d))
+	}})
 }

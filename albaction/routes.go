@@ -33,7 +33,7 @@ func (o Owner) SetHeaderRoute(ing *Ingress, r HeaderRoute, order []string) (upda
 	return o.edit(ing, ingressEdit{
 		argumentErrs: r.validate(route.Key),
 		apply: func(d *draft.Draft) error {
-			err := routes.Set(d, route, order)
+			err := routes.Set(d, route, routes.Options{Order: order})
 			if err != nil {
 				return err
 			}

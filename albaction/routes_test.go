@@ -90,8 +90,8 @@ func TestUsersActionIsSafe(t *testing.T) {
 		testkit.Equal(t, ing, apply(t, ing, removeRoutes(shop, "hdr"), release("shop")))
 	}
 
-	// The user takes the name while the route exists.
-	taken := annotated(apply(t, theirPath, removeRoutes(shop)), hdrAction, redirect)
+	// The user takes the name while the route exists. Their path keeps the conditions that it had.
+	taken := annotated(apply(t, theirPath, removeRoutes(shop)), hdrAction, redirect, hdrConditions, argoRouteConditions)
 	overwritten := withRules(annotated(apply(t, ingress(lone), hdr), hdrAction, redirect), rule("h", "/", "hdr", "/", "shop-stable", "/promo", "hdr"))
 	refuse(t, overwritten, hdr, "in use")
 	testkit.Equal(t, taken, apply(t, overwritten, removeRoutes(shop)))
@@ -137,7 +137,7 @@ func TestRouteRefuses(t *testing.T) {
 	fallback.Spec.DefaultBackend = backend("shop-stable")
 	refuse(t, fallback, hdr, "only the default backend")
 	refuse(t, ingress(lone, baseConditions, "{"), hdr, baseConditions)
-	refuse(t, ingress(""), hdr, "set its Port")
+	refuse(t, ingress(""), hdr, "name its port")
 	refuse(t, ingress(lone), setRoute(shop, route(strings.Repeat("n", 53))), "at most 52")
 	refuse(t, ingress(lone), setRoute(shop, route("shop-stable")), "not the route itself")
 

@@ -65,7 +65,7 @@ func setWeights(d *draft.Draft, s *Split) error {
 		// An action of the owner that has lost its path must not come back at an old weight.
 		isOwned := d.Ledger.OwnerOf(key) == d.Owner.Name && d.ActionText(key) != ""
 		if isOwned || isRouted(name) {
-			errs = append(errs, weights.Set(d, key, &internal))
+			errs = append(errs, weights.Set(d, key, &internal, weights.Direct))
 			routes.Refresh(d, key)
 		}
 	}

@@ -130,7 +130,7 @@ func TestSetWeightsRefuses(t *testing.T) {
 	refuse(t, realPort, ten, "spec.rules[0].http.paths[0]", "use-annotation")
 	refuse(t, withRules(ingress(lone)), ten, "no backend routes", "use-annotation")
 	refuse(t, ingress(redirect), ten, stableKey, "not a forward")
-	refuse(t, ingress(""), ten, "set its Port")
+	refuse(t, ingress(""), ten, "name its port")
 	refuse(t, ingress(lone), weigh(albaction.Owner{}, canaryAt(101)), "name the owner", "more than the total")
 	refuse(t, ingress(lone), split(func(s *albaction.Split) { s.Total = 1000 }), "from 1 to 999")
 	refuse(t, ingress(lone), split(func(s *albaction.Split) { s.Others[0].Service = "shop-stable" }), "twice")

@@ -5,6 +5,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -35,12 +36,16 @@ func Join(errs ...error) error {
 	return errors.Join(sorted...)
 }
 
-// Causes flattens joined errors and drops nil ones.
+// joinType is the type of errors.Join's results.
+var joinType = reflect.TypeOf(errors.Join(ErrNotOwned))
+
+// Causes flattens the results of errors.Join and drops nil errors. Any other
+// error that wraps several stays whole, since it may add words of its own.
 func Causes(errs ...error) []error {
 	var causes []error
 	for _, err := range errs {
 		joined, isJoined := err.(interface{ Unwrap() []error })
-		if isJoined {
+		if isJoined && reflect.TypeOf(err) == joinType {
 			causes = append(causes, Causes(joined.Unwrap()...)...)
 		} else if err != nil {
 			causes = append(causes, err)

@@ -17,6 +17,7 @@ func TestIn(t *testing.T) {
 	for want, got := range map[string]error{
 		"<nil>":                      fault.In("Pod", "n", "p", nil, errors.Join(nil)),
 		"Pod n/p: a\nPod n/p: b":     fault.In("Pod", "n", "p", errB, errors.Join(errA, errB)),
+		"Pod p: step 3: a: b":        fault.In("Pod", "", "p", fmt.Errorf("step 3: %w: %w", errA, errB)),
 		"Pod: a":                     fault.In("Pod", "", "", errA),
 		"Pod inner: b\nPod outer: a": fault.In("Pod", "", "outer", errA, fault.In("Pod", "", "inner", errB)),
 	} {

@@ -1,8 +1,7 @@
 package ownership
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
+	"github.com/noclobber/noclobber/internal/record"
 	"slices"
 )
 
@@ -31,15 +30,10 @@ func (c Claims) Complete() bool {
 // someone has edited the value since they wrote it.
 func (c Claims) ownersOf(key, value string) []string {
 	claim := c[key]
-	if claim.Hash != hash(value) {
+	if claim.Hash != record.Hash(value) {
 		return nil
 	}
 	return claim.Owners
-}
-
-func hash(value string) string {
-	sum := sha256.Sum256([]byte(value))
-	return hex.EncodeToString(sum[:8])
 }
 
 func without(owners []string, name string) []string {

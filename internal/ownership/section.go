@@ -10,6 +10,7 @@ import (
 
 	"github.com/noclobber/noclobber/internal/fault"
 	"github.com/noclobber/noclobber/internal/owner"
+	"github.com/noclobber/noclobber/internal/record"
 )
 
 // A Section is one map of an object, such as its labels, with the claims on it.
@@ -70,7 +71,7 @@ func (m Merger) release(s Section, key string) {
 		return
 	}
 	delete(s.Claims, key)
-	if claim.Hash == hash(s.Values[key]) {
+	if claim.Hash == record.Hash(s.Values[key]) {
 		delete(s.Values, key)
 	}
 }
@@ -89,7 +90,7 @@ func (m Merger) set(s Section, key, value string) (changed bool, err error) {
 		return false, notOwned(s.PathOf(key), without(owners, m.Owner))
 	}
 	s.Values[key] = value
-	s.Claims[key] = Claim{Hash: hash(value), Owners: []string{m.Owner}}
+	s.Claims[key] = Claim{Hash: record.Hash(value), Owners: []string{m.Owner}}
 	return true, nil
 }
 

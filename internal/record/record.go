@@ -3,6 +3,8 @@
 package record
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 
@@ -59,6 +61,12 @@ func refusal(key, text string, decodeErr error) error {
 	default:
 		return Unreadable(key, decodeErr.Error())
 	}
+}
+
+// Hash identifies a value in a record that does not hold the value itself.
+func Hash(value string) string {
+	sum := sha256.Sum256([]byte(value))
+	return hex.EncodeToString(sum[:8])
 }
 
 // Unreadable is the error for a record that is broken or is not ours.

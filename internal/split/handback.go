@@ -19,8 +19,8 @@ func HandBack[B comparable](present []Group[B], claim Claim[B], limits Limits) E
 		return isHeld
 	})
 	weight := min(claim.Total, limits.Weight)
-	if shares.User > 0 && shares.Owner == 0 && !isListed(present, heir.Backend) {
-		weight = 0
+	if shares.User > 0 {
+		weight = limits.clamp(asUserWrote(shares, &claim).Owner)
 	}
 
 	var edit Edit[B]

@@ -11,7 +11,7 @@ type MismatchError struct {
 
 func (e *MismatchError) Error() string {
 	return fmt.Sprintf("targets outside the rollout have a weight of %d beside the rollout's %d, so a total of %d would change their share; "+
-		"make the rollout's weights add up to %[3]d, or remove the other targets", e.Present.User, e.Present.Owner, e.Total)
+		"make the weights of the rollout's targets add up to %[3]d, or remove the other targets", e.Present.User, e.Present.Owner, e.Total)
 }
 
 // sumShares adds up the present weights of the owner's groups and of the user's.

@@ -110,6 +110,12 @@ func TestPlan(t *testing.T) {
 		"the user's groups come on top": {
 			"stable:100 vm:20", []wish{omitting("canary:10")}, "stable:90 vm:20 canary:10", "stable:100 vm:20",
 		},
+		"the user's groups get their share back": {
+			"stable:1 vm:1", []wish{plain("canary:10"), plain("canary:20")}, "stable:80 vm:1 canary:20", "stable:1 vm:1",
+		},
+		"the user's group had it all": {
+			"vm:5", []wish{plain("canary:10")}, "vm:5 canary:10 stable:90", "vm:5",
+		},
 		"scaling rounds up": {
 			"stable:25 canary:25 vm:50", []wish{scaling("canary:15")}, "stable:42 canary:8 vm:50", "stable:50 canary:0 vm:50",
 		},

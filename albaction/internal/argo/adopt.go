@@ -1,34 +1,39 @@
 package argo
 
 import (
-	"fmt"
 	"slices"
-	"strings"
+
+	strictjson "sigs.k8s.io/json"
 
 	"github.com/noclobber/noclobber/albaction/internal/forward"
 	"github.com/noclobber/noclobber/albaction/internal/ledger"
 	"github.com/noclobber/noclobber/albaction/internal/rules"
-	"github.com/noclobber/noclobber/internal/jsonedit"
 )
 
 // defaultTotal is what argo-rollouts' weights add up to unless a Rollout says otherwise.
 const defaultTotal = 100
 
-// Wrote reports whether the action is, to the byte, what argo-rollouts writes.
-func Wrote(action *forward.Action) bool {
-	var groups []string
-	for _, group := range action.Groups {
-		text := `{"ServiceName":` + jsonedit.Encode(group.Service) + `,"ServicePort":` + jsonedit.Encode(group.Port.String())
-		if group.HasWeight() { // Early versions left out a weight of 0.
-			text += fmt.Sprintf(`,"Weight":%d`, group.Weight)
+// writtenAction has the members that argo-rollouts writes, in its spelling.
+type writtenAction struct {
+	Type          string
+	ForwardConfig struct {
+		TargetGroups []struct {
+			ServiceName, ServicePort string
+			Weight                   int32
 		}
-		groups = append(groups, text+"}")
+		TargetGroupStickinessConfig struct {
+			Enabled         bool
+			DurationSeconds int32
+		}
 	}
-	var sticky string
-	if action.Sticky.IsSet() {
-		sticky = fmt.Sprintf(`,"TargetGroupStickinessConfig":{"Enabled":%t,"DurationSeconds":%d}`, action.Sticky.Enabled, action.Sticky.DurationSeconds)
-	}
-	return len(groups) > 0 && action.Text == `{"Type":"forward","ForwardConfig":{"TargetGroups":[`+strings.Join(groups, ",")+"]"+sticky+"}}"
+}
+
+// Wrote reports whether the action has the form that argo-rollouts writes: keys
+// in Pascal case, ports in quotes, and no other member. White space and the
+// order of keys do not count, since tools change them in passing.
+func Wrote(action *forward.Action) bool {
+	strictErrs, err := strictjson.UnmarshalStrict([]byte(action.Text), new(writtenAction))
+	return len(action.Groups) > 0 && err == nil && len(strictErrs) == 0
 }
 
 // Adopt returns the entry that argo-rollouts would have in our ledger for an

@@ -4,13 +4,18 @@
 package draft
 
 import (
+	"errors"
+
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/noclobber/noclobber/albaction/internal/argo"
 	"github.com/noclobber/noclobber/albaction/internal/ledger"
 	"github.com/noclobber/noclobber/albaction/internal/rules"
+	"github.com/noclobber/noclobber/albaction/internal/services"
 	"github.com/noclobber/noclobber/internal/fault"
+	"github.com/noclobber/noclobber/internal/finding"
+	"github.com/noclobber/noclobber/internal/record"
 	"github.com/noclobber/noclobber/internal/sizelimit"
 )
 
@@ -28,12 +33,18 @@ func (o Owner) Key(action string) rules.ActionKey { return rules.KeyOf(o.Prefix,
 type Draft struct {
 	Owner  Owner
 	Ledger ledger.Ledger
+	// Services lets the edit protect logins. The zero Index knows of none.
+	Services services.Index
+	// Findings are what the edit has noticed on its way. Only a Router reports them.
+	Findings finding.List
 
 	original *networkingv1.Ingress
 	current  *networkingv1.Ingress // the original, until the first write
 	argo     *argo.Records         // nil until the first use
 	// overwrite lets the edit replace an unreadable record that names no other owner.
 	overwrite bool
+	// remains stand in for the ledger in a draft from OpenUnrecorded.
+	remains ledger.Remains
 }
 
 // Open starts an edit. It refuses an Ingress whose record cannot be read.
@@ -49,13 +60,32 @@ func Open(ing *networkingv1.Ingress, owner Owner, overwrite bool) (*Draft, error
 		return d, nil
 	case !overwrite:
 		return nil, err
-	case ledger.NamesOtherOwner(ing.Annotations, owner.Name):
+	case ledger.Salvage(ing.Annotations).NameOthers(owner.Name):
 		return nil, fault.Join(err, notOverwritten(ledger.Key))
+	case errors.Is(err, record.ErrNewer):
+		return nil, err
 	default:
 		d.Ledger = ledger.Discarded()
 		return d, nil
 	}
 }
+
+// OpenUnrecorded starts an edit of an Ingress whose record cannot be read. The
+// draft's ledger is empty, and the edit must leave it so.
+func OpenUnrecorded(ing *networkingv1.Ingress, owner Owner) *Draft {
+	return &Draft{Owner: owner, original: ing, current: ing, remains: ledger.Salvage(ing.Annotations)}
+}
+
+// ActAs runs part of the edit on behalf of another owner.
+func (d *Draft) ActAs(name string, edit func(*Draft) error) error {
+	own := d.Owner
+	defer func() { d.Owner = own }()
+	d.Owner = Owner{Name: name}
+	return edit(d)
+}
+
+// Original returns the Ingress as it was before the edit.
+func (d *Draft) Original() *networkingv1.Ingress { return d.original }
 
 // Ingress returns the Ingress with the edits so far. The caller must not modify it.
 func (d *Draft) Ingress() *networkingv1.Ingress { return d.current }

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/noclobber/noclobber/albaction/internal/argo"
@@ -12,7 +13,7 @@ import (
 // OtherOwner returns the other owner that has a key, or "". Our own record
 // decides. argo-rollouts' record counts only for a key that ours does not have.
 func (d *Draft) OtherOwner(key rules.ActionKey) string {
-	recorded := d.Ledger.OwnerOf(key)
+	recorded := cmp.Or(d.Ledger.OwnerOf(key), d.remains.OwnerByKey[key])
 	switch {
 	case recorded == d.Owner.Name:
 		return ""
@@ -33,11 +34,29 @@ func (d *Draft) CheckOwnership(key rules.ActionKey) error {
 			return err
 		}
 	}
+	return d.CheckNoOtherOwner(key)
+}
+
+// CheckNoOtherOwner is [Draft.CheckOwnership] for a retreat, which goes on unless
+// the key is known to be another owner's.
+func (d *Draft) CheckNoOtherOwner(key rules.ActionKey) error {
 	other := d.OtherOwner(key)
 	if other != "" {
-		return owner.NotOwned(other, key.Path(), "it belongs to owner %q; use another action, or Release that owner", other)
+		return owner.NotOwned(other, key.Path(), "it belongs to owner %q; use another action, or release that owner if it no longer exists", other)
 	}
 	return nil
+}
+
+// SalvagedKeys lists, sorted, the keys that an unreadable record gives to the owner.
+func (d *Draft) SalvagedKeys() []rules.ActionKey {
+	var keys []rules.ActionKey
+	for key, name := range d.remains.OwnerByKey {
+		if name == d.Owner.Name {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
 }
 
 // IsRoute reports whether a key is anyone's header route in our record, or the
@@ -63,7 +82,7 @@ func (d *Draft) CheckArgoReadable() error {
 }
 
 func notOverwritten(key string) error {
-	return owner.NotOwned(owner.Nobody, fault.Annotation(key), "the record names another owner, so Overwrite leaves it; restore or remove it")
+	return owner.NotOwned(owner.Nobody, fault.Annotation(key), "the record names another owner, so it is not overwritten; restore or remove it")
 }
 
 // CheckArgoForRemoval lets an unreadable record of argo-rollouts stop a clean-up

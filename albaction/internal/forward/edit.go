@@ -1,12 +1,19 @@
 package forward
 
 import (
+	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/noclobber/noclobber/internal/fault"
 	"github.com/noclobber/noclobber/internal/sizelimit"
+)
+
+// These mark errors. Package albaction publishes and explains them.
+var (
+	ErrPort       = errors.New("the port is missing or differs")
+	ErrUsersGroup = errors.New("a user's target group is in the way")
 )
 
 // Edit is a change to an action. The caller has checked the ranges of its values.
@@ -62,6 +69,27 @@ func (a *Action) Apply(edit Edit) (string, error) {
 	return a.write(changes, added, edit.Stickiness)
 }
 
+// Reweigh sets weights in an action that [Action.Apply] refuses, and checks
+// nothing. Of the groups that list the same backend, the first gets the weight
+// and the rest get 0. An absent target is added if it has a port and there is room.
+func (a *Action) Reweigh(targets []Target) (string, error) {
+	edit := Edit{Set: targets}
+	changes := make([]groupChange, len(a.Groups))
+	for i := range a.Groups {
+		changes[i] = edit.changeOf(a.Groups[i].Backend)
+		if changes[i].kind == setWeight && a.find(a.Groups[i].Backend) != &a.Groups[i] {
+			changes[i].weight = 0
+		}
+	}
+	var added []Target
+	for _, target := range targets {
+		if !a.Has(target.Backend) && !target.NeedsPort() && len(a.Groups)+len(added) < MaxGroups {
+			added = append(added, target)
+		}
+	}
+	return a.write(changes, added, nil)
+}
+
 func (e *Edit) changeOf(backend Backend) groupChange {
 	for i := range e.Set {
 		if e.Set[i].Backend == backend {
@@ -97,7 +125,7 @@ func (a *Action) checkNames(edit Edit) []error {
 			}
 		}
 		if ports.hasSeveral {
-			errs = append(errs, fault.Invalid(a.GroupsPath(), "%s is present on several ports; give the Port to remove", pattern.Label()))
+			errs = append(errs, fault.Invalid(a.GroupsPath(), "%s is present on several ports; say which port to remove", pattern.Label()))
 		}
 	}
 	return errs
@@ -105,7 +133,7 @@ func (a *Action) checkNames(edit Edit) []error {
 
 // NoPortError is the error for a Service whose port cannot be inferred.
 func (a *Action) NoPortError(backend Backend) error {
-	return field.Required(a.GroupsPath(), "the action gives no single port for "+backend.Label()+"; set its Port")
+	return fault.Mark(ErrPort, field.Required(a.GroupsPath(), "the action gives no single port for "+backend.Label()+"; name its port"))
 }
 
 func (a *Action) count(backend Backend) int {
@@ -129,12 +157,12 @@ func (a *Action) checkGuesses(changes []groupChange, added []Target) []error {
 		}
 		sameService := slices.IndexFunc(added, func(t Target) bool { return t.SameIgnoringPort(group.Backend) })
 		if sameService >= 0 {
-			errs = append(errs, fault.Invalid(a.GroupsPath().Index(i),
-				"%s is wanted, but the action has it only on another port, %s; use that port, or name the group in Remove",
-				added[sameService].Label(), group.Port.String()))
+			errs = append(errs, fault.Mark(ErrPort, fault.Invalid(a.GroupsPath().Index(i),
+				"%s is wanted, but the action has it only on another port, %s; give the rollout and the action the same port",
+				added[sameService].Label(), group.Port.String())))
 		} else if hasSeveralGroups && !group.HasWeight() {
-			errs = append(errs, field.Required(a.GroupsPath().Index(i).Child("weight"),
-				group.Label()+" has no weight, and any share would be a guess; give it a weight, or name it in Remove"))
+			errs = append(errs, fault.Mark(ErrUsersGroup, field.Required(a.GroupsPath().Index(i).Child("weight"),
+				group.Label()+" has no weight, and any share would be a guess; give it a weight, or delete it from the action")))
 		}
 	}
 	return errs

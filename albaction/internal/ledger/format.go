@@ -15,12 +15,14 @@ type storedLedger struct {
 }
 
 type storedAction struct {
-	Key        rules.ActionKey `json:"key"`
-	Others     []storedTarget  `json:"others,omitempty"`
-	Owner      string          `json:"owner"`
-	Stable     storedTarget    `json:"stable"`
-	Stickiness *storedOverride `json:"stickiness,omitempty"`
-	Total      int32           `json:"total"`
+	Displaced   *storedShares   `json:"displaced,omitempty"`
+	Key         rules.ActionKey `json:"key"`
+	Others      []storedTarget  `json:"others,omitempty"`
+	Owner       string          `json:"owner"`
+	Placeholder *storedTarget   `json:"placeholder,omitempty"`
+	Stable      storedTarget    `json:"stable"`
+	Stickiness  *storedOverride `json:"stickiness,omitempty"`
+	Total       int32           `json:"total"`
 }
 
 type storedRoute struct {
@@ -29,7 +31,9 @@ type storedRoute struct {
 	Key        rules.ActionKey     `json:"key"`
 	Owner      string              `json:"owner"`
 	Stickiness *storedStickiness   `json:"stickiness,omitempty"`
-	Target     storedTarget        `json:"target"`
+	// Added on Target means that the owner gave the port, and did not leave it to the base.
+	Target     storedTarget `json:"target"`
+	Transforms string       `json:"transforms,omitempty"`
 }
 
 type storedTarget struct {
@@ -39,6 +43,11 @@ type storedTarget struct {
 	Port    string `json:"port,omitempty"`
 	Service string `json:"service,omitempty"`
 	Was     string `json:"was,omitempty"`
+}
+
+type storedShares struct {
+	Owner int64 `json:"owner"`
+	User  int64 `json:"user"`
 }
 
 type storedOverride struct {

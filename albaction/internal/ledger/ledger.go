@@ -40,6 +40,11 @@ type Route struct {
 	Headers    map[string][]string
 	Target     forward.Backend
 	Stickiness *forward.Stickiness
+	// PortIsGiven is false if the port of Target comes from the base, and follows it.
+	PortIsGiven bool
+	// TransformsHash identifies the transforms that the route copied from its
+	// base. It is empty if it has copied none.
+	TransformsHash string
 }
 
 // BaseKey is the key of the action that the route narrows.

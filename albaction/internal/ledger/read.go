@@ -7,6 +7,7 @@ import (
 	"github.com/noclobber/noclobber/albaction/internal/forward"
 	"github.com/noclobber/noclobber/albaction/internal/rules"
 	"github.com/noclobber/noclobber/internal/record"
+	"github.com/noclobber/noclobber/internal/split"
 )
 
 // Read returns the ledger in an Ingress's annotations. After an error it is empty.
@@ -42,16 +43,6 @@ func decode(text string) (storedLedger, error) {
 	return record.Read[storedLedger](Key, text)
 }
 
-// NamesOtherOwner looks for another owner in a record that cannot be read whole.
-func NamesOtherOwner(annotations map[string]string, owner string) bool {
-	for _, fragment := range record.Salvage(annotations[Key]) {
-		if fragment.Key == "owner" && fragment.Text != "" && fragment.Text != owner {
-			return true
-		}
-	}
-	return false
-}
-
 // A reader converts stored entries, and notes the first one that is not valid.
 type reader struct {
 	seenKeys   map[rules.ActionKey]bool
@@ -80,6 +71,14 @@ func (r *reader) readAction(stored storedAction) Action {
 	for _, other := range stored.Others {
 		action.Others = append(action.Others, r.readHeld(other))
 	}
+	if stored.Displaced != nil {
+		r.require(stored.Displaced.Owner >= 0 && stored.Displaced.User > 0, "a share is out of range")
+		action.Displaced = (*split.Shares)(stored.Displaced)
+	}
+	if stored.Placeholder != nil {
+		placeholder := r.readHeld(*stored.Placeholder)
+		action.Placeholder = &placeholder
+	}
 	if stored.Stickiness != nil {
 		action.Stickiness = &forward.Override{Set: readStickiness(stored.Stickiness.Set), Was: readStickiness(stored.Stickiness.Was)}
 	}
@@ -94,6 +93,8 @@ func (r *reader) readRoute(stored storedRoute) Route {
 
 	route := Route{Key: stored.Key, Owner: stored.Owner, Base: stored.Base, Headers: stored.Headers}
 	route.Target = r.readHeld(stored.Target).Backend
+	route.PortIsGiven = stored.Target.Added
+	route.TransformsHash = stored.Transforms
 	if stored.Stickiness != nil {
 		stickiness := readStickiness(*stored.Stickiness)
 		r.require(stickiness.IsValid(), notValid)

@@ -31,6 +31,11 @@ func storeAction(action Action) storedAction {
 	for _, other := range action.Others {
 		stored.Others = append(stored.Others, storeHeld(other))
 	}
+	stored.Displaced = (*storedShares)(action.Displaced)
+	if action.Placeholder != nil {
+		placeholder := storeHeld(*action.Placeholder)
+		stored.Placeholder = &placeholder
+	}
 	if action.Stickiness != nil {
 		stored.Stickiness = &storedOverride{Set: storeStickiness(action.Stickiness.Set), Was: storeStickiness(action.Stickiness.Was)}
 	}
@@ -39,7 +44,8 @@ func storeAction(action Action) storedAction {
 
 func storeRoute(route Route) storedRoute {
 	stored := storedRoute{Base: route.Base, Headers: route.Headers, Key: route.Key, Owner: route.Owner}
-	stored.Target = storeHeld(Held{Backend: route.Target})
+	stored.Target = storeHeld(Held{Backend: route.Target, Added: route.PortIsGiven})
+	stored.Transforms = route.TransformsHash
 	if route.Stickiness != nil {
 		stickiness := storeStickiness(*route.Stickiness)
 		stored.Stickiness = &stickiness

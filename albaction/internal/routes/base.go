@@ -2,9 +2,11 @@ package routes
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/noclobber/noclobber/albaction/internal/conditions"
 	"github.com/noclobber/noclobber/albaction/internal/draft"
+	"github.com/noclobber/noclobber/albaction/internal/forward"
 	"github.com/noclobber/noclobber/albaction/internal/ledger"
 	"github.com/noclobber/noclobber/albaction/internal/rules"
 	"github.com/noclobber/noclobber/internal/fault"
@@ -13,16 +15,20 @@ import (
 
 // A base is what the routes on one action inherit from it.
 type base struct {
-	key        rules.ActionKey
+	draft *draft.Draft
+	key   rules.ActionKey
+	// action has no groups if it is not a readable forward.
+	action     forward.Action
 	paths      []rules.Backend
 	conditions []conditions.Condition
-	// err says why the conditions cannot be read.
-	err error
+	// conditionsErr says why the conditions cannot be read.
+	conditionsErr error
 }
 
 func readBase(d *draft.Draft, key rules.ActionKey) *base {
-	b := &base{key: key}
-	b.conditions, b.err = conditions.Read(d.Ingress().Annotations, key.Conditions())
+	b := &base{draft: d, key: key}
+	b.action, _ = forward.Parse(string(key), d.ActionText(key))
+	b.conditions, b.conditionsErr = conditions.Read(d.Ingress().Annotations, key.Conditions())
 	for backend := range rules.Backends(d.Ingress()) {
 		if backend.Path != nil && backend.Action() == key.Name() {
 			b.paths = append(b.paths, backend)
@@ -31,29 +37,85 @@ func readBase(d *draft.Draft, key rules.ActionKey) *base {
 	return b
 }
 
-// conditionsFor returns the text of the base's conditions followed by the
-// route's headers. It is an error if AWS would refuse them on one of the paths.
-func (b *base) conditionsFor(d *draft.Draft, route *ledger.Route) (string, error) {
-	if b.err != nil {
-		return "", b.err
+// admit returns the text of a route's conditions: the base's, the route's
+// headers, and what the user has added after those. It is an error if the route
+// must not stand ahead of the base. writtenHeaders are those that the route's
+// annotation has at present, or nil if they are not known.
+func (b *base) admit(route *ledger.Route, writtenHeaders map[string][]string) (string, error) {
+	if b.conditionsErr != nil {
+		return "", b.conditionsErr
 	}
+	ing := b.draft.Ingress()
 	headers := conditions.ForHeaders(route.Headers)
-	all := slices.Concat(b.conditions, headers)
-	var errs []error
+	added, addedTexts := conditions.AfterHeaders(ing.Annotations, route.Key.Conditions(), isAmong(writtenHeaders), b.conditions)
+	text := conditions.Append(ing.Annotations[b.key.Conditions()], append(conditions.Encode(headers), addedTexts...))
+
+	errs := []error{b.checkLogin(route), b.checkSize(route, text)}
+	all := slices.Concat(b.conditions, headers, added)
 	for _, path := range b.paths {
-		for _, reason := range conditions.Refusals(d.Ingress(), b.key, all, path) {
+		for _, reason := range conditions.Refusals(ing, b.key, all, path) {
 			errs = append(errs, fault.Invalid(path.Field(), "with the headers of route %q, %s", route.Key.Name(), reason))
 		}
 	}
-
-	text := conditions.Append(d.Annotation(b.key.Conditions()), headers)
-	oldSize := len(d.Annotation(route.Key.Conditions())) + len(d.Annotation(route.Key.Transforms()))
-	newSize := len(text) + len(d.Annotation(b.key.Transforms()))
-	if newSize > oldSize {
-		total := sizelimit.Size(d.Ingress().Annotations) + newSize - oldSize
-		if total > sizelimit.MaxBytes {
-			errs = append(errs, sizelimit.TooLarge(fault.Annotation(route.Key.Conditions()), total))
-		}
-	}
 	return text, fault.Join(errs...)
+}
+
+// isAmong tells whether a name is one of the headers. With no headers, every name is.
+func isAmong(headers map[string][]string) func(name string) bool {
+	return func(name string) bool {
+		for header := range headers {
+			if strings.EqualFold(header, name) {
+				return true
+			}
+		}
+		return len(headers) == 0
+	}
+}
+
+// checkLogin refuses a route that lets a request skip the base's login. A route
+// is a lone group, so it has the login of its own Service and not the base's.
+func (b *base) checkLogin(route *ledger.Route) error {
+	d := b.draft
+	ofBase := d.Services.LoginOf(d.Ingress(), b.key.Prefix(), b.action.Backends())
+	ofRoute := d.Services.LoginOf(d.Ingress(), b.key.Prefix(), []forward.Backend{route.Target})
+	if ofRoute.Keeps(ofBase) {
+		return nil
+	}
+	return fault.Invalid(route.Key.Path(), "requests with the headers of route %q would skip the login of action %q; "+
+		"give %s the same auth annotations, or keep them on the Ingress alone", route.Key.Name(), b.key.Name(), route.Target.Label())
+}
+
+func (b *base) checkSize(route *ledger.Route, conditionsText string) error {
+	annotations := b.draft.Ingress().Annotations
+	oldSize := len(annotations[route.Key.Conditions()]) + len(annotations[route.Key.Transforms()])
+	newSize := len(conditionsText) + len(annotations[b.key.Transforms()])
+	if newSize <= oldSize {
+		return nil
+	}
+	total := sizelimit.Size(annotations) + newSize - oldSize
+	if total > sizelimit.MaxBytes {
+		return sizelimit.TooLarge(fault.Annotation(route.Key.Conditions()), total)
+	}
+	return nil
+}
+
+// followPort returns the route's target on the port that the base gives it today.
+func (b *base) followPort(route *ledger.Route) forward.Backend {
+	if route.PortIsGiven || route.Target.Service == "" {
+		return route.Target
+	}
+	followed := b.action.WithPort(forward.Backend{Service: route.Target.Service})
+	if followed.NeedsPort() || followed == route.Target {
+		return route.Target
+	}
+
+	// The first release did not record that a port was given. One that the base's
+	// targets did not have before this edit cannot have come from them.
+	former, _ := ledger.Read(b.draft.Original().Annotations)
+	entry := former.Action(b.key)
+	hasRoutesPort := func(held ledger.Held) bool { return held.Backend.Port == route.Target.Port }
+	if entry != nil && !slices.ContainsFunc(entry.Targets(), hasRoutesPort) {
+		return route.Target
+	}
+	return followed
 }

@@ -6,11 +6,28 @@ import (
 	"github.com/noclobber/noclobber/albaction/internal/draft"
 	"github.com/noclobber/noclobber/albaction/internal/ledger"
 	"github.com/noclobber/noclobber/albaction/internal/rules"
+	"github.com/noclobber/noclobber/internal/finding"
 )
+
+// CodeSuspended is the code of the finding for a route that has lost its paths.
+// Package albaction publishes it.
+const CodeSuspended = "route-suspended"
+
+// RefreshAll is [Refresh] for each base of the owner's routes.
+func RefreshAll(d *draft.Draft) {
+	refreshed := sets.New[rules.ActionKey]()
+	for _, route := range d.Ledger.RoutesOf(d.Owner.Name) {
+		base := route.BaseKey()
+		if !refreshed.Has(base) {
+			refreshed.Insert(base)
+			Refresh(d, base)
+		}
+	}
+}
 
 // Refresh derives the owner's routes on one base action again. It cannot fail,
 // so that it never stops an abort. A route that AWS would refuse, or that would
-// be wider than its base, loses its paths until the base is mended.
+// be wider than its base or skip its login, loses its paths until the base is mended.
 func Refresh(d *draft.Draft, baseKey rules.ActionKey) {
 	placement := rules.Placement{Base: baseKey.Name()}
 	var own []ledger.Route
@@ -36,28 +53,43 @@ func Refresh(d *draft.Draft, baseKey rules.ActionKey) {
 			continue
 		}
 		replaced.Insert(route.Key.Name())
-		err := derive(d, b, &route)
-		if err == nil {
-			placement.Routes = append(placement.Routes, route.Key.Name())
+		err := derive(b, route)
+		if err != nil {
+			reportSuspended(d, route.Key, err)
+			continue
 		}
+		placement.Routes = append(placement.Routes, route.Key.Name())
 	}
 	withoutOldPaths := rules.Without(replaced)
 	d.RewritePaths(func(paths []rules.Path) []rules.Path { return placement.Insert(withoutOldPaths(paths)) })
 }
 
 // derive writes a route's annotations from its base and its entry.
-func derive(d *draft.Draft, b *base, route *ledger.Route) error {
-	conditions, err := b.conditionsFor(d, route)
+func derive(b *base, recorded ledger.Route) error {
+	d := b.draft
+	route := recorded
+	route.Target = b.followPort(&route)
+	conditions, err := b.admit(&route, route.Headers)
 	if err != nil {
 		return err
 	}
-	if d.ActionText(route.Key) == "" {
-		err = writeAction(d, route)
+	if d.ActionText(route.Key) == "" || route.Target != recorded.Target {
+		err = writeAction(d, &route)
 		if err != nil {
 			return err
 		}
 	}
 	d.SetAnnotation(route.Key.Conditions(), conditions)
-	d.SetAnnotation(route.Key.Transforms(), d.Annotation(b.key.Transforms()))
+	route.TransformsHash = copyTransforms(d, &route)
+
+	if route.Target != recorded.Target || route.TransformsHash != recorded.TransformsHash {
+		d.Ledger.PutRoute(route)
+	}
 	return nil
+}
+
+func reportSuspended(d *draft.Draft, key rules.ActionKey, err error) {
+	for _, cause := range finding.FromErrors(CodeSuspended, "", err) {
+		d.Findings.Add(CodeSuspended, key.Path(), "the header route %q has no paths until this is mended: %s", key.Name(), cause.Message)
+	}
 }

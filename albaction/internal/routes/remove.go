@@ -5,7 +5,6 @@ import (
 
 	"github.com/noclobber/noclobber/albaction/internal/conditions"
 	"github.com/noclobber/noclobber/albaction/internal/draft"
-	"github.com/noclobber/noclobber/albaction/internal/forward"
 	"github.com/noclobber/noclobber/albaction/internal/ledger"
 	"github.com/noclobber/noclobber/albaction/internal/rules"
 )
@@ -22,14 +21,14 @@ func Named(names ...string) Filter {
 // Remove takes out those of the owner's routes that the filter picks, whether
 // our record lists them or argo-rollouts' does. It never deletes a user's action.
 func Remove(d *draft.Draft, picks Filter) {
-	var erased []rules.ActionKey
+	var erased []ledger.Route
 	for _, key := range d.Argo().RoutesOf(d.Owner.Name) {
 		if d.Ledger.OwnerOf(key) != "" || !picks(key) {
 			continue
 		}
 		anotherRolloutListsIt := d.Argo().OtherOwner(d.Owner.Name, key) != ""
 		if !anotherRolloutListsIt && !userTookOver(d, key) {
-			erased = append(erased, key)
+			erased = append(erased, ledger.Route{Key: key})
 		}
 		forget(d, key)
 	}
@@ -41,25 +40,45 @@ func Remove(d *draft.Draft, picks Filter) {
 			giveUp(d, &route)
 			continue
 		}
-		erased = append(erased, route.Key)
+		erased = append(erased, route)
 		forget(d, route.Key)
 	}
 	erase(d, erased)
 }
 
-// erase takes the annotations and the paths of routes out of the Ingress.
-func erase(d *draft.Draft, keys []rules.ActionKey) {
-	if len(keys) == 0 {
+// erase takes the paths and the annotations of routes out of the Ingress. Of a
+// route that our record does not list, it needs only the key.
+func erase(d *draft.Draft, list []ledger.Route) {
+	if len(list) == 0 {
 		return
 	}
 	names := sets.New[string]()
-	for _, key := range keys {
-		names.Insert(key.Name())
-		d.SetAnnotation(string(key), "")
-		d.SetAnnotation(key.Conditions(), "")
-		d.SetAnnotation(key.Transforms(), "")
+	for _, route := range list {
+		names.Insert(route.Key.Name())
+		d.SetAnnotation(string(route.Key), "")
 	}
 	d.RewritePaths(rules.Without(names))
+	eraseConditions(d, list...)
+}
+
+// eraseConditions takes out the conditions and the copied transforms of routes.
+// If a path still has a route's name, they stay, so that the path gets no wider.
+func eraseConditions(d *draft.Draft, list ...ledger.Route) {
+	namesInPaths := sets.New[string]()
+	for backend := range rules.Backends(d.Ingress()) {
+		if backend.Path != nil {
+			namesInPaths.Insert(backend.Service.Name)
+		}
+	}
+	for _, route := range list {
+		if namesInPaths.Has(route.Key.Name()) {
+			continue
+		}
+		d.SetAnnotation(route.Key.Conditions(), "")
+		if !hasUsersTransforms(d, &route) {
+			d.SetAnnotation(route.Key.Transforms(), "")
+		}
+	}
 }
 
 // forget takes a route out of the records.
@@ -76,14 +95,5 @@ func giveUp(d *draft.Draft, route *ledger.Route) {
 		return
 	}
 	d.RewritePaths(rules.WithoutCopies(route.Key.Name(), route.Base))
-
-	// Without its conditions, a path that is left would send everyone to our target.
-	action, _ := forward.Parse(string(route.Key), d.ActionText(route.Key))
-	if action.HasOnAnyPort(route.Target) && rules.RoutesTo(d.Ingress(), route.Key.Name()) {
-		return
-	}
-	if d.Annotation(route.Key.Transforms()) == d.Annotation(route.BaseKey().Transforms()) {
-		d.SetAnnotation(route.Key.Transforms(), "")
-	}
-	d.SetAnnotation(route.Key.Conditions(), "")
+	eraseConditions(d, *route)
 }

@@ -13,16 +13,31 @@ import (
 	"github.com/noclobber/noclobber/internal/owner"
 )
 
-// Set creates or updates a route. Its Target may leave out the port. order
-// names the owner's routes by precedence.
-func Set(d *draft.Draft, route ledger.Route, order []string) error {
-	err := fault.Join(checkName(d, route.Key), checkBase(d, route.BaseKey()))
+// Options say how a route fits among the owner's others.
+type Options struct {
+	// Order names the owner's routes by precedence.
+	Order []string
+	// Adopt lets the route take over what is left of one whose record is lost.
+	Adopt bool
+}
+
+// Set creates or updates a route. Its Target may leave out the port.
+func Set(d *draft.Draft, route ledger.Route, options Options) error {
+	err := fault.Join(checkName(d, &route, options.Adopt), checkBase(d, route.BaseKey()))
 	if err != nil {
 		return err
 	}
-	portErr := fillPort(d, &route)
-	_, conditionsErr := readBase(d, route.BaseKey()).conditionsFor(d, &route)
-	err = fault.Join(portErr, conditionsErr)
+	var writtenHeaders map[string][]string
+	old := d.Ledger.Route(route.Key)
+	if old != nil {
+		writtenHeaders = old.Headers
+		route.TransformsHash = old.TransformsHash
+	}
+
+	b := readBase(d, route.BaseKey())
+	portErr := fillPort(b, &route)
+	conditions, err := b.admit(&route, writtenHeaders)
+	err = fault.Join(portErr, err)
 	if err != nil {
 		return err
 	}
@@ -31,27 +46,22 @@ func Set(d *draft.Draft, route ledger.Route, order []string) error {
 		return err
 	}
 
+	d.SetAnnotation(route.Key.Conditions(), conditions)
 	d.Ledger.PutRoute(route)
-	d.Ledger.OrderRoutes(d.Owner.Name, order)
-	refreshed := map[rules.ActionKey]bool{}
-	for _, recorded := range d.Ledger.RoutesOf(d.Owner.Name) {
-		base := recorded.BaseKey()
-		if !refreshed[base] {
-			refreshed[base] = true
-			Refresh(d, base)
-		}
-	}
+	d.Ledger.OrderRoutes(d.Owner.Name, options.Order)
+	RefreshAll(d)
 	return nil
 }
 
 // checkName refuses a name that the user or another owner uses.
-func checkName(d *draft.Draft, key rules.ActionKey) error {
+func checkName(d *draft.Draft, route *ledger.Route, adopt bool) error {
+	key := route.Key
 	err := d.CheckOwnership(key)
 	if err != nil {
 		return err
 	}
 	usedAt := foreignUse(d, key)
-	if usedAt != nil {
+	if usedAt != nil && (!adopt || !isAdoptable(d, route)) {
 		return owner.NotOwned(owner.Nobody, usedAt,
 			"the name %q is in use, and not by a header route of this owner; give the route another name", key.Name())
 	}
@@ -115,14 +125,14 @@ func checkBase(d *draft.Draft, base rules.ActionKey) error {
 }
 
 // fillPort takes a missing port from the base, or else from the route as it stands.
-func fillPort(d *draft.Draft, route *ledger.Route) error {
+func fillPort(b *base, route *ledger.Route) error {
+	route.PortIsGiven = route.Target.Service != "" && !route.Target.NeedsPort()
 	// An action that cannot be read has no groups, so it gives no port.
-	base, _ := forward.Parse(string(route.BaseKey()), d.ActionText(route.BaseKey()))
-	own, _ := forward.Parse(string(route.Key), d.ActionText(route.Key))
-	route.Target = base.WithPort(route.Target)
+	own, _ := forward.Parse(string(route.Key), b.draft.ActionText(route.Key))
+	route.Target = b.action.WithPort(route.Target)
 	route.Target = own.WithPort(route.Target)
 	if route.Target.NeedsPort() {
-		return base.NoPortError(route.Target)
+		return b.action.NoPortError(route.Target)
 	}
 	return nil
 }

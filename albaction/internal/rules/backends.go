@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"errors"
 	"iter"
 	"slices"
 	"strings"
@@ -92,13 +93,16 @@ func FindName(ing *networkingv1.Ingress, names ...string) (backend Backend, foun
 	return Backend{}, false
 }
 
+// ErrNotRouted marks the result of [NotRoutedError].
+var ErrNotRouted = errors.New("no backend uses the action")
+
 // NotRoutedError is the error for an Ingress that uses none of the actions.
 func NotRoutedError(ing *networkingv1.Ingress, actions ...string) error {
 	backend, found := FindName(ing, actions...)
 	if found {
-		return fault.Invalid(backend.Field(), "the backend names %q with a real port, so the action is ignored; set the port's name to %s",
-			backend.Service.Name, UseAnnotation)
+		return fault.Mark(ErrNotRouted, fault.Invalid(backend.Field(),
+			"the backend names %q with a real port, so the action is ignored; set the port's name to %s", backend.Service.Name, UseAnnotation))
 	}
-	return fault.Invalid(field.NewPath("spec", "rules"),
-		"no backend routes to the action %q; add one with that Service name and the port name %s", strings.Join(actions, " or "), UseAnnotation)
+	return fault.Mark(ErrNotRouted, fault.Invalid(field.NewPath("spec", "rules"),
+		"no backend routes to the action %q; add one with that Service name and the port name %s", strings.Join(actions, " or "), UseAnnotation))
 }

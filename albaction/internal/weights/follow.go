@@ -1,33 +1,93 @@
 package weights
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/noclobber/noclobber/albaction/internal/forward"
 	"github.com/noclobber/noclobber/albaction/internal/ledger"
 )
 
-// followPorts returns a claim whose targets are on the ports that the user has
-// moved them to, so that a Service that the owner drops loses its traffic on
-// any port. A Service that the claim holds on two ports is not followed.
-func followPorts(action *forward.Action, claim ledger.Claim, staysPut func(forward.Backend) bool) ledger.Claim {
-	targets := claim.Targets()
-	follow := func(held ledger.Held) ledger.Held {
-		isOnAnotherPortToo := slices.ContainsFunc(targets, func(other ledger.Held) bool {
-			return other.Backend != held.Backend && other.Backend.SameIgnoringPort(held.Backend)
-		})
-		if !isOnAnotherPortToo && !staysPut(held.Backend) {
-			held.Backend = action.Follow(held.Backend)
-		}
-		return held
-	}
-
-	claim.Stable = follow(claim.Stable)
+// mapClaim returns a copy of the claim with each backend replaced.
+func mapClaim(claim ledger.Claim, replace func(forward.Backend) forward.Backend) ledger.Claim {
+	claim.Stable.Backend = replace(claim.Stable.Backend)
 	claim.Others = slices.Clone(claim.Others)
 	for i := range claim.Others {
-		claim.Others[i] = follow(claim.Others[i])
+		claim.Others[i].Backend = replace(claim.Others[i].Backend)
+	}
+	if claim.Placeholder != nil {
+		placeholder := *claim.Placeholder
+		placeholder.Backend = replace(placeholder.Backend)
+		claim.Placeholder = &placeholder
 	}
 	return claim
+}
+
+// followClaim returns the claim with its targets on the ports that the user has
+// moved them to, so that they stay the owner's. wanted is the owner's next split.
+// If that names a Service on yet another port, the moved group is left to the user.
+func followClaim(action *forward.Action, claim ledger.Claim, wanted *Split) ledger.Claim {
+	return mapClaim(claim, func(backend forward.Backend) forward.Backend {
+		moved := action.Follow(backend)
+		if moved == backend {
+			return backend
+		}
+		_, isHeldThereToo := claim.Find(moved)
+		if isHeldThereToo || (wanted.namesOnAnyPort(moved) && !wanted.covers(moved)) {
+			return backend
+		}
+		return moved
+	})
+}
+
+// portMoves map the backends that a split names to those that the user has moved them to.
+type portMoves map[forward.Backend]forward.Backend
+
+// usersMoves finds the split's targets that the action has only on another port.
+// If the last claim holds that port, it is the owner that has changed its mind.
+func usersMoves(action *forward.Action, last *ledger.Action, s *Split) portMoves {
+	var moves portMoves
+	for _, target := range append(slices.Clip(s.Others), forward.Target{Backend: s.Stable}) {
+		moved := action.Follow(target.Backend)
+		if target.NeedsPort() || moved == target.Backend || s.namesExactly(moved) || holds(last, moved) {
+			continue
+		}
+		if moves == nil {
+			moves = portMoves{}
+		}
+		moves[target.Backend] = moved
+	}
+	return moves
+}
+
+func holds(entry *ledger.Action, backend forward.Backend) bool {
+	if entry == nil {
+		return false
+	}
+	_, found := entry.Find(backend)
+	return found
+}
+
+// follow returns the split on the user's ports. It leaves out absent idle
+// targets, whose port may no longer exist either.
+func (m portMoves) follow(action *forward.Action, s *Split) *Split {
+	followed := s.withoutAbsentIdle(action)
+	followed.Stable = cmp.Or(m[s.Stable], s.Stable)
+	for i, other := range followed.Others {
+		followed.Others[i].Backend = cmp.Or(m[other.Backend], other.Backend)
+	}
+	return &followed
+}
+
+// undo returns the backend on the split's own port. The record must keep that
+// port, or the next call would take the user's change for the owner's.
+func (m portMoves) undo(backend forward.Backend) forward.Backend {
+	for wanted, moved := range m {
+		if moved == backend {
+			return wanted
+		}
+	}
+	return backend
 }
 
 // portHints tells the action editor which ports the owner used the last time.

@@ -57,11 +57,18 @@ func Release(d *draft.Draft, entry *ledger.Action) error {
 
 // restore returns the action's text with the user's weights, stickiness and spelling again.
 func restore(action *forward.Action, entry *ledger.Action) (string, error) {
-	claim := followPorts(action, entry.Claim, entry.Stable.Backend.SameIgnoringPort)
-	claim.Stable.Backend = action.Follow(claim.Stable.Backend)
-	text, err := handBack(action, claim)
-	if err != nil {
-		return "", err
+	claim := followClaim(action, entry.Claim, &Split{})
+	present := presentGroups(action)
+	heir := claim.Heir(present)
+
+	text := action.Text
+	var err error
+	heirHasAllTraffic := len(action.Groups) == 1 && action.Has(heir.Backend) && !action.Groups[0].HasWeight()
+	if !heirHasAllTraffic {
+		text, err = action.Apply(toForwardEdit(split.HandBack(present, claim, awsLimits)))
+		if err != nil {
+			return "", err
+		}
 	}
 	if entry.Stickiness != nil {
 		text, err = forward.EndOverride(action.Key, text, entry.Stickiness)
@@ -69,13 +76,5 @@ func restore(action *forward.Action, entry *ledger.Action) (string, error) {
 			return "", err
 		}
 	}
-	return forward.Respell(action.Key, text, entry.Stable.Backend, entry.Stable.Spelling)
-}
-
-func handBack(action *forward.Action, claim ledger.Claim) (string, error) {
-	stableHasAllTraffic := len(action.Groups) == 1 && action.Has(claim.Stable.Backend) && !action.Groups[0].HasWeight()
-	if stableHasAllTraffic {
-		return action.Text, nil
-	}
-	return action.Apply(toForwardEdit(split.HandBack(presentGroups(action), claim, awsLimits)))
+	return forward.Respell(action.Key, text, heir.Backend, heir.Spelling)
 }

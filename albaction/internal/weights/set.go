@@ -2,6 +2,7 @@ package weights
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -11,26 +12,33 @@ import (
 	"github.com/noclobber/noclobber/albaction/internal/ledger"
 	"github.com/noclobber/noclobber/albaction/internal/rules"
 	"github.com/noclobber/noclobber/internal/ownership"
-	"github.com/noclobber/noclobber/internal/split"
 )
 
 // Set writes the split to one action, and records the owner's claim. After an
-// error the draft is as it was.
-func Set(d *draft.Draft, key rules.ActionKey, s *Split) error {
+// error the draft's Ingress and ledger are as they were.
+func Set(d *draft.Draft, key rules.ActionKey, s *Split, caller Caller) error {
 	err := checkKey(d, key)
 	if err != nil {
 		return err
 	}
+	text := d.ActionText(key)
+	if caller != Direct && IsAbsent(text) {
+		text = ""
+	}
 
 	var next outcome
-	action, err := forward.Open(string(key), d.ActionText(key))
-	last := lastEntry(d, &action)
+	action, err := forward.Open(string(key), text)
+	step := step{draft: d, caller: caller, action: &action, last: lastEntry(d, &action)}
 	if err == nil {
-		next, err = apply(&action, last, s)
+		next, err = step.apply(s)
 	}
 	if err != nil && s.Overwrite {
-		next, err = overwrite(&action, last, s)
+		next, err = step.overwrite(s)
 	}
+	if err != nil {
+		return err
+	}
+	err = checkLogin(d, &action, s.Stable, next.text)
 	if err != nil {
 		return err
 	}
@@ -38,6 +46,17 @@ func Set(d *draft.Draft, key rules.ActionKey, s *Split) error {
 	d.SetAnnotation(string(key), next.text)
 	d.Ledger.PutAction(ledger.Action{Key: key, Owner: d.Owner.Name, Claim: next.claim, Stickiness: next.stickiness})
 	return nil
+}
+
+// IsAbsent reports whether a Router takes an annotation's value for no action.
+// That includes {}, which manifests for argo-rollouts use to reserve the key.
+func IsAbsent(text string) bool {
+	text = strings.TrimSpace(text)
+	if text == "" {
+		return true
+	}
+	isBraced := strings.HasPrefix(text, "{") && strings.HasSuffix(text, "}")
+	return isBraced && strings.TrimSpace(text[1:len(text)-1]) == ""
 }
 
 func checkKey(d *draft.Draft, key rules.ActionKey) error {
@@ -65,80 +84,4 @@ func lastEntry(d *draft.Draft, action *forward.Action) *ledger.Action {
 		return argo.Adopt(action, d.Owner.Name)
 	}
 	return nil
-}
-
-// An outcome is an action's new text, and what to record about it.
-type outcome struct {
-	text       string
-	claim      ledger.Claim
-	stickiness *forward.Override
-}
-
-// apply writes the split, and undoes what is left of the owner's last entry, which may be nil.
-func apply(action *forward.Action, last *ledger.Action, wanted *Split) (outcome, error) {
-	var lastClaim *ledger.Claim
-	var lastOverride *forward.Override
-	if last != nil {
-		followed := followPorts(action, last.Claim, wanted.namesOnAnyPort)
-		lastClaim = &followed
-		lastOverride = last.Stickiness
-	}
-	hints := portHints(lastClaim, wanted)
-	s := wanted.withPorts(action, hints)
-	// After a user's edit there may be no port or no room for a target that
-	// gets no traffic anyway. That must not stop an abort.
-	idleIsOptional := last != nil
-	if idleIsOptional && !s.hasUsablePorts() {
-		s = wanted.withoutAbsentIdle(action)
-		s = s.withPorts(action, hints)
-	}
-
-	present := slices.DeleteFunc(presentGroups(action), func(g group) bool {
-		return forward.AnyCovers(s.Remove, g.Backend) && !s.namesExactly(g.Backend)
-	})
-	planned, claim, err := split.Plan(present, lastClaim, wishFor(action, &s, idleIsOptional))
-	if err != nil {
-		return outcome{}, err
-	}
-	edit := toForwardEdit(planned)
-	edit.Remove = append(edit.Remove, s.Remove...)
-	edit.Stickiness = s.Stickiness
-
-	next := outcome{claim: claim}
-	next.text, err = action.Apply(edit)
-	if err != nil {
-		return outcome{}, err
-	}
-	if s.Stickiness != nil {
-		next.stickiness = action.Sticky.OverrideWith(*s.Stickiness, lastOverride)
-	} else if lastOverride != nil {
-		next.text, err = forward.EndOverride(action.Key, next.text, lastOverride)
-	}
-	return next, err
-}
-
-// wishFor describes the split to the policy.
-func wishFor(action *forward.Action, s *Split, idleIsOptional bool) wish {
-	w := wish{Stable: target{Backend: s.Stable}, Others: make([]target, len(s.Others)), Total: s.Total, Limits: awsLimits}
-	for i, other := range s.Others {
-		w.Others[i] = target{Backend: other.Backend, Weight: other.Weight}
-		if idleIsOptional && !action.HasOnAnyPort(other.Backend) {
-			w.Others[i].WhenIdle = split.ListIdleIfRoom
-		}
-	}
-	return w
-}
-
-// overwrite starts the action afresh, with such ports as the old value and the last entry give.
-func overwrite(old *forward.Action, last *ledger.Action, wanted *Split) (outcome, error) {
-	var hints forward.PortHints
-	if last != nil {
-		hints.Remembered = portHints(&last.Claim, wanted).Remembered
-	}
-	s := wanted.withPorts(old, hints)
-	empty, err := forward.Open(old.Key, "")
-	if err != nil {
-		return outcome{}, err
-	}
-	return apply(&empty, nil, &s)
 }

@@ -19,6 +19,34 @@ type Split struct {
 	Overwrite  bool
 }
 
+// Caller says on whose behalf [Set] works.
+type Caller int
+
+const (
+	// Direct is Owner.SetWeights, which writes the weights as they are given.
+	Direct Caller = iota
+	// Raise is a Router that adds traffic. It refuses to change the share of the user's groups.
+	Raise
+	// Retreat is a Router that takes traffic back. It keeps the share of the
+	// user's groups, and follows a port that the user has changed.
+	Retreat
+)
+
+func (c Caller) onMismatch() split.Mismatch {
+	switch c {
+	case Raise:
+		return split.Refuse
+	case Retreat:
+		return split.Scale
+	default:
+		return split.WriteTotal
+	}
+}
+
+// CodePortChanged is the code of the finding for a port that a retreat has
+// followed. Package albaction publishes it.
+const CodePortChanged = "port-changed"
+
 // namesOnAnyPort reports whether the backend is Stable or one of Others, whatever the port.
 func (s *Split) namesOnAnyPort(backend forward.Backend) bool {
 	for _, other := range s.Others {
@@ -27,6 +55,16 @@ func (s *Split) namesOnAnyPort(backend forward.Backend) bool {
 		}
 	}
 	return s.Stable.SameIgnoringPort(backend)
+}
+
+// covers reports whether Stable or one of Others is the backend, or its Service without a port.
+func (s *Split) covers(backend forward.Backend) bool {
+	for _, other := range s.Others {
+		if other.Covers(backend) {
+			return true
+		}
+	}
+	return s.Stable.Covers(backend)
 }
 
 func (s *Split) namesExactly(backend forward.Backend) bool {

@@ -1,0 +1,172 @@
+// Package router carries out the calls of an albaction.Router on the Ingresses
+// of a namespace: which to edit, in which direction, and what each fault means.
+package router
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/noclobber/noclobber"
+	"github.com/noclobber/noclobber/albaction/internal/check"
+	"github.com/noclobber/noclobber/albaction/internal/draft"
+	"github.com/noclobber/noclobber/albaction/internal/ledger"
+	"github.com/noclobber/noclobber/albaction/internal/services"
+	"github.com/noclobber/noclobber/internal/fault"
+	"github.com/noclobber/noclobber/internal/finding"
+	"github.com/noclobber/noclobber/internal/jsonedit"
+	"github.com/noclobber/noclobber/internal/owner"
+	"github.com/noclobber/noclobber/internal/routing"
+)
+
+// The codes of the findings that only a Router gives. Package albaction publishes and explains them.
+const (
+	CodeInvalidInput    = "invalid-input"
+	CodeOnlyLowered     = "only-lowered"
+	CodePrefixChanged   = "prefix-changed"
+	CodeUnrecordedRoute = "unrecorded-route"
+)
+
+type ingress = networkingv1.Ingress
+
+// Router has the fields of albaction.Router.
+type Router struct {
+	Owner        draft.Owner
+	Ingresses    []string
+	HeaderRoutes []string
+	Gone         func(owner string) bool
+	Services     []*corev1.Service
+}
+
+// Changes has the fields of albaction.Changes.
+type Changes struct {
+	Update   []*ingress
+	Findings []noclobber.Finding
+}
+
+// A call is one call of a Router's verb.
+type call struct {
+	*Router
+	selection routing.Selection[*ingress]
+	namespace string
+	services  services.Index
+	// overwrite lets the call replace an unreadable record.
+	overwrite bool
+	// blocked says why the call can edit no Ingress at all.
+	blocked error
+
+	// edits has the named Ingresses, and then the others that the owner holds.
+	edits  []*edit
+	report routing.Report
+	isGone map[string]bool // the answers of Gone so far
+}
+
+// inRecord is a quick test for an Ingress whose noclobber/alb may have an entry for the owner.
+func (r *Router) inRecord() func(*ingress) bool {
+	quotedName := jsonedit.Encode(r.Owner.Name)
+	return func(ing *ingress) bool { return strings.Contains(ing.Annotations[ledger.Key], quotedName) }
+}
+
+// newCall opens the named Ingresses, and those others that mayHold picks and the owner has a part in.
+func (r *Router) newCall(live []*ingress, mayHold func(*ingress) bool, overwrite bool) *call {
+	c := &call{Router: r, overwrite: overwrite, isGone: map[string]bool{}}
+	c.selection = routing.Select(live, r.Ingresses, mayHold)
+	c.blocked = fault.Join(owner.CheckName("owner", r.Owner.Name), c.findNamespace(live))
+	if c.blocked != nil {
+		return c
+	}
+
+	c.services = services.NewIndex(c.namespace, r.Services)
+	for _, ing := range c.selection.Named {
+		c.edits = append(c.edits, c.openEdit(ing, true))
+	}
+	for _, ing := range c.selection.Unnamed {
+		e := c.openEdit(ing, false)
+		if e.ownerHasAPart() {
+			c.edits = append(c.edits, e)
+		}
+	}
+	return c
+}
+
+// findNamespace refuses Ingresses of several namespaces, since the same names
+// mean another rollout in each.
+func (c *call) findNamespace(live []*ingress) error {
+	selected := slices.Concat(c.selection.Named, c.selection.Unnamed)
+	if len(selected) == 0 {
+		first := slices.IndexFunc(live, func(ing *ingress) bool { return ing != nil })
+		if first >= 0 {
+			c.namespace = live[first].Namespace
+		}
+		return nil
+	}
+	c.namespace = selected[0].Namespace
+	for _, ing := range selected {
+		if ing.Namespace != c.namespace {
+			return field.Invalid(field.NewPath("live"), ing.Namespace, "pass only the Ingresses of the owner's namespace")
+		}
+	}
+	return nil
+}
+
+func (c *call) objectName(ingressName string) string {
+	return fault.Object("Ingress", c.namespace, ingressName)
+}
+
+// ownerObject is the object of a fault that belongs to no one Ingress.
+func (c *call) ownerObject() string { return fault.Object("Owner", c.namespace, c.Owner.Name) }
+
+// begin sets the call's direction, and reports what is wrong with the Router's own fields.
+func (c *call) begin(direction routing.Direction) {
+	c.report.Direction = direction
+	c.report.Fail(c.ownerObject(), c.blocked)
+	for _, name := range c.selection.Missing {
+		missing := field.NotFound(field.NewPath("metadata", "name"), name)
+		missing.Detail = "there is no such Ingress; create it, or take it off the rollout's list"
+		c.report.Fail(c.objectName(name), missing)
+	}
+}
+
+// reportInvalid reports a fault in the arguments. A retreat goes on in spite of it.
+func (c *call) reportInvalid(err error) {
+	if c.report.Direction == routing.Raise {
+		c.report.Fail(c.ownerObject(), err)
+		return
+	}
+	c.report.Add(finding.FromErrors(CodeInvalidInput, c.ownerObject(), err)...)
+}
+
+func (c *call) checkNamesAnIngress() error {
+	if len(c.Ingresses) == 0 {
+		return field.Required(field.NewPath("ingresses"), "name at least one Ingress")
+	}
+	return nil
+}
+
+// finish returns the writes and the findings, or the reasons why a raise makes no write.
+func (c *call) finish() (Changes, error) {
+	err := c.report.Err()
+	if err != nil {
+		return Changes{}, err
+	}
+	var changes Changes
+	for _, e := range c.edits {
+		if e.result != e.original {
+			changes.Update = append(changes.Update, e.result)
+		}
+		if !e.released {
+			c.report.Add(check.Ingress(e.result, c.services)...)
+		}
+	}
+	changes.Findings = c.report.Findings()
+	return changes, nil
+}
+
+// finishRetreat is finish for a call that is always a retreat, and so has no error.
+func (c *call) finishRetreat() Changes {
+	changes, _ := c.finish()
+	return changes
+}

@@ -1,0 +1,46 @@
+package router
+
+import (
+	"github.com/noclobber/noclobber/albaction/internal/rules"
+)
+
+// gone asks the Router's Gone once for each owner in a call, since it may cost a request.
+func (c *call) gone(owner string) bool {
+	if c.Gone == nil {
+		return false
+	}
+	answer, asked := c.isGone[owner]
+	if !asked {
+		answer = c.Gone(owner)
+		c.isGone[owner] = answer
+	}
+	return answer
+}
+
+// isAvailable reports whether the owner has a key, or can take it.
+func (e *edit) isAvailable(key rules.ActionKey) bool {
+	other := e.draft.OtherOwner(key)
+	return other == "" || e.gone(other)
+}
+
+// releaseGoneOwners releases the owners that no longer exist and have the key,
+// or header routes ahead of its action. It returns why one of them still has the key.
+func (e *edit) releaseGoneOwners(key rules.ActionKey) error {
+	if e.Gone == nil || e.recordErr != nil {
+		return nil
+	}
+	// argo-rollouts' record can give one key to several owners.
+	for other := e.draft.OtherOwner(key); other != "" && e.gone(other); other = e.draft.OtherOwner(key) {
+		err := e.draft.ActAs(other, ReleaseAll)
+		if e.draft.OtherOwner(key) == other {
+			return err
+		}
+	}
+	for _, route := range e.draft.Ledger.Routes() {
+		if route.Owner != e.Owner.Name && route.BaseKey() == key && e.gone(route.Owner) {
+			// Removing routes cannot fail, and that owner's actions are not this call's business.
+			_ = e.draft.ActAs(route.Owner, ReleaseAll)
+		}
+	}
+	return nil
+}

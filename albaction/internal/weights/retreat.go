@@ -1,0 +1,163 @@
+package weights
+
+import (
+	"slices"
+
+	"github.com/noclobber/noclobber/albaction/internal/draft"
+	"github.com/noclobber/noclobber/albaction/internal/forward"
+	"github.com/noclobber/noclobber/albaction/internal/ledger"
+	"github.com/noclobber/noclobber/albaction/internal/rules"
+	"github.com/noclobber/noclobber/internal/fault"
+	"github.com/noclobber/noclobber/internal/routing"
+	"github.com/noclobber/noclobber/internal/split"
+)
+
+// The functions in this file serve a Router's retreat. They find a split's
+// targets on any port, since the user may have changed one.
+
+// weightFor returns the weight that the split gives to a group, if that is one of Others.
+func (s *Split) weightFor(backend forward.Backend) (weight int32, isOther bool) {
+	index := slices.IndexFunc(s.Others, func(other forward.Target) bool { return other.Backend == backend })
+	if index < 0 && !s.Stable.SameIgnoringPort(backend) {
+		index = slices.IndexFunc(s.Others, func(other forward.Target) bool { return other.SameIgnoringPort(backend) })
+	}
+	if index < 0 {
+		return 0, false
+	}
+	return s.Others[index].Weight, true
+}
+
+func (s *Split) isStable(backend forward.Backend) bool {
+	_, isOther := s.weightFor(backend)
+	return !isOther && s.Stable.SameIgnoringPort(backend)
+}
+
+// Observe shows a step the present weights of one action.
+func Observe(d *draft.Draft, key rules.ActionKey, s *Split, step *routing.Step) {
+	text := d.ActionText(key)
+	if IsAbsent(text) {
+		text = ""
+	}
+	// An action that cannot be read has no groups.
+	action, err := forward.Open(string(key), text)
+	last := lastEntry(d, &action)
+	present := presentGroups(&action)
+	weightOf := func(matches func(forward.Backend) bool) int64 {
+		var sum int64
+		for _, g := range present {
+			if matches(g.Backend) {
+				sum += int64(max(g.Weight, 0))
+			}
+		}
+		return sum
+	}
+	total := weightOf(func(backend forward.Backend) bool { return s.namesOnAnyPort(backend) || holds(last, backend) })
+
+	stableWeight := int64(s.Total)
+	for _, other := range s.Others {
+		stableWeight -= int64(other.Weight)
+		if err == nil {
+			weight := weightOf(func(backend forward.Backend) bool { return other.SameIgnoringPort(backend) && !s.isStable(backend) })
+			step.SeeOther(routing.Share{Weight: weight, Total: total}, routing.Share{Weight: int64(other.Weight), Total: int64(s.Total)})
+		}
+	}
+	if last != nil && !s.isStable(last.Stable.Backend) && slices.ContainsFunc(last.Others, func(h ledger.Held) bool { return s.isStable(h.Backend) }) {
+		step.SeePromoted(routing.Share{Weight: weightOf(s.isStable), Total: total}, routing.Share{Weight: stableWeight, Total: int64(s.Total)})
+	}
+}
+
+// ByRecord returns the split that takes traffic back on a recorded action: the
+// entry's stable target, and its other targets with the weights that s gives them, or 0.
+func ByRecord(entry *ledger.Action, s *Split) *Split {
+	recorded := &Split{Stable: entry.Stable.Backend, Total: s.Total}
+	for _, held := range entry.Others {
+		weight, _ := s.weightFor(held.Backend)
+		recorded.Others = append(recorded.Others, forward.Target{Backend: held.Backend, Weight: weight})
+	}
+	// A Service that the split calls a canary is one, even if the entry is older than that.
+	for _, other := range s.Others {
+		if !recorded.namesOnAnyPort(other.Backend) {
+			recorded.Others = append(recorded.Others, other)
+		}
+	}
+	return recorded
+}
+
+// WithDropped returns the split with the entry's other targets added at weight 0. entry may be nil.
+func (s *Split) WithDropped(entry *ledger.Action) *Split {
+	if entry == nil {
+		return s
+	}
+	longer := *s
+	for _, held := range entry.Others {
+		if !s.namesOnAnyPort(held.Backend) {
+			longer.Others = append(slices.Clip(longer.Others), forward.Target{Backend: held.Backend})
+		}
+	}
+	return &longer
+}
+
+// lowering returns the weights that bring an action's groups down to the split's.
+func lowering(action *forward.Action, s *Split) []forward.Target {
+	var others []split.Weighted[forward.Backend]
+	stable := action.WithPort(forward.Backend{Service: s.Stable.Service, ARN: s.Stable.ARN, Name: s.Stable.Name})
+	if action.Has(s.Stable) || stable.NeedsPort() {
+		stable = s.Stable
+	}
+	for _, g := range action.Groups {
+		weight, isOther := s.weightFor(g.Backend)
+		if isOther {
+			others = append(others, split.Weighted[forward.Backend]{Backend: g.Backend, Weight: weight})
+		} else if s.isStable(g.Backend) && !action.Has(stable) {
+			stable = g.Backend
+		}
+	}
+	return toForwardEdit(split.Lower(presentGroups(action), stable, others, s.Total, awsLimits)).Set
+}
+
+// Lower moves weight from Others to Stable, and does nothing else. It needs no
+// record and writes none, so it serves where [Set] cannot.
+func Lower(d *draft.Draft, key rules.ActionKey, s *Split) error {
+	err := d.CheckNoOtherOwner(key)
+	if err != nil || IsAbsent(d.ActionText(key)) {
+		return err
+	}
+	action, err := forward.Parse(string(key), d.ActionText(key))
+	if err != nil {
+		return err
+	}
+	text, err := action.Reweigh(lowering(&action, s))
+	if err != nil {
+		return err
+	}
+	err = checkLogin(d, &action, s.Stable, text)
+	if err != nil {
+		return err
+	}
+	d.SetAnnotation(string(key), text)
+	return nil
+}
+
+// Verify reads an action afresh, and says why it does not take traffic back as
+// the split asks. It returns nil if it does.
+func Verify(d *draft.Draft, key rules.ActionKey, s *Split) error {
+	action, err := forward.Parse(string(key), d.ActionText(key))
+	if err != nil {
+		return err
+	}
+	err = action.CheckWeighted()
+	if err != nil {
+		return err
+	}
+	excess := lowering(&action, s)
+	if len(excess) > 0 {
+		return fault.Invalid(action.GroupsPath(),
+			"%s still takes traffic, in a group that the rollout does not control; set that group's weight to 0", excess[0].Label())
+	}
+	stableServes := slices.ContainsFunc(action.Groups, func(g forward.Group) bool { return s.isStable(g.Backend) && g.TakesTraffic() })
+	if !stableServes {
+		return fault.Invalid(action.GroupsPath(),
+			"the action's own groups take all traffic, and %s gets none; give it a weight there, or remove the other groups", s.Stable.Label())
+	}
+	return nil
+}

@@ -1,0 +1,109 @@
+package albaction
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/noclobber/noclobber/albaction/internal/draft"
+	"github.com/noclobber/noclobber/albaction/internal/router"
+	"github.com/noclobber/noclobber/internal/fault"
+)
+
+// Router is one rollout's hold on the ALB Ingresses of a namespace. For each
+// call, the caller lists the namespace's Ingresses afresh, makes the writes and
+// shows the findings. Use one Router for an owner.
+//
+// A call that adds traffic is a raise: it succeeds on every named Ingress, or
+// returns an error and no change. A call that takes traffic back is a retreat:
+// it makes every write that it can, and each fault becomes a finding. A
+// [CodeNotApplied] finding names an Ingress that does not have what was asked.
+type Router struct {
+	Owner Owner
+	// Ingresses are the names of those to edit. A name given twice counts once.
+	Ingresses []string
+	// HeaderRoutes are the names that the owner's header routes may have, by
+	// precedence. They let [Router.Abort] find a route whose record is lost. If
+	// the list is empty, a route may have any name.
+	HeaderRoutes []string
+	// Gone reports whether another owner surely no longer exists. The Router then
+	// releases that owner and takes its action. Gone may be nil. It is called only
+	// for an owner that is in the way, and at most once for it in a call.
+	Gone func(owner string) bool
+	// Services are all of the namespace's, or nil. With them the Router finds
+	// more, and makes no edit that turns a login off.
+	Services []*corev1.Service
+}
+
+// Changes are the result of a [Router]'s call.
+type Changes struct {
+	// Update has the Ingresses that need a write: the named ones in their order,
+	// and then the others by name.
+	Update []*Ingress
+	// Findings are sorted. They include those of [Check] for the Ingresses that
+	// the owner holds, as they are after the writes.
+	Findings []Finding
+}
+
+// SetWeights writes s to every named Ingress, and refreshes the owner's header routes.
+//
+// It is a retreat, and returns no error, if Others get no weight, or if some of
+// their weights can be read and none would rise. A cutover is never a retreat,
+// since the old pods go next: Others take all of Total, or Stable is a recorded
+// canary that does not have its share yet, as in ping-pong.
+//
+// The user's own groups keep their share. If they take traffic and the split's
+// targets do not add up to Total, a raise is refused, and a retreat divides the
+// weight that those targets have.
+//
+// Ingresses, actions and prefixes that the owner holds and no longer names are
+// released, but only once Ingresses is not empty and all of it exists, so that a
+// typo moves no traffic. Until then they only follow a retreat.
+func (r Router) SetWeights(live []*Ingress, s Split) (Changes, error) {
+	changes, err := r.internal().SetWeights(live, s.request())
+	return Changes(changes), err
+}
+
+// SetHeaderRoute creates or updates a route on every named Ingress, as
+// [Owner.SetHeaderRoute] does on one. It is always a raise. It adopts a route of
+// that name and target whose record is lost.
+func (r Router) SetHeaderRoute(live []*Ingress, h HeaderRoute) (Changes, error) {
+	route := h.entry(r.Owner)
+	changes, err := r.internal().SetHeaderRoute(live, route, fault.Join(h.validate(route.Key)...))
+	return Changes(changes), err
+}
+
+// RemoveHeaderRoutes removes the owner's routes of these names, or all of them
+// if there are no names. It moves no weight. It reports a route whose record is
+// lost, which only [Router.Abort] removes.
+func (r Router) RemoveHeaderRoutes(live []*Ingress, names ...string) Changes {
+	return Changes(r.internal().RemoveHeaderRoutes(live, names))
+}
+
+// Abort is SetWeights with no weight for s.Others, and also removes the owner's
+// header routes. That includes a route whose record is lost, if it has a name in
+// HeaderRoutes and targets one of Others, or if only its paths are left. If s is
+// not valid, Abort goes by the record.
+//
+// Abort cannot stop a client whose stickiness cookie names the canary's group.
+func (r Router) Abort(live []*Ingress, s Split) Changes {
+	s.Others = slices.Clone(s.Others)
+	for i := range s.Others {
+		s.Others[i].Weight = 0
+	}
+	return Changes(r.internal().Abort(live, s.request()))
+}
+
+// Release does what the function [Release] does, on every Ingress that the
+// owner holds, named or not.
+func (r Router) Release(live []*Ingress) Changes {
+	return Changes(r.internal().Release(live))
+}
+
+func (r Router) internal() *router.Router {
+	return &router.Router{Owner: draft.Owner(r.Owner), Ingresses: r.Ingresses, HeaderRoutes: r.HeaderRoutes, Gone: r.Gone, Services: r.Services}
+}
+
+func (s *Split) request() *router.Request {
+	return &router.Request{Actions: s.actions(), Split: s.internal(), Invalid: fault.Join(s.validate()...)}
+}
