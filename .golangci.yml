@@ -26,6 +26,7 @@ linters:
           allow:
             - $gostd
             - github.com/noclobber/noclobber$
+            - github.com/noclobber/noclobber/albaction/internal/
             - github.com/noclobber/noclobber/annotations
             - github.com/noclobber/noclobber/internal/
             - k8s.io/api/

@@ -20,20 +20,20 @@ func TestCheckPathsAndConditions(t *testing.T) {
 	with := func(conditions string) *Ingress { return ingress(lone, baseConditions, conditions) }
 
 	runCheckCases(t, map[string]checkCase{
-		"a wildcard where it is allowed": {ing: withPathAt(ingress(lone), 0, specific, "/*")},
+		"a wildcard where it is allowed": {ing: withFirstPath(ingress(lone), specific, "/*")},
 		"a wildcard in a Prefix path": {
 			ing:  plainIngress("alb", "/*", "a", 80),
 			want: finds("invalid-path", atFirstPath, "a path of type Prefix cannot hold * or ?"),
 		},
 		"a wildcard in an Exact path": {
-			ing:  withPathAt(ingress(lone), 0, networkingv1.PathTypeExact, "/a?"),
+			ing:  withFirstPath(ingress(lone), networkingv1.PathTypeExact, "/a?"),
 			want: finds("invalid-path", atFirstPath, "a path of type Exact cannot hold * or ?"),
 		},
 		"a long path": {
 			ing:  plainIngress("alb", "/"+strings.Repeat("a", 126), "a", 80),
 			want: finds("aws-limit", atFirstPath, "128 characters"),
 		},
-		"four values in one condition": {ing: withPathAt(with(plainPaths), 0, networkingv1.PathTypePrefix, "/a")},
+		"four values in one condition": {ing: withFirstPath(with(plainPaths), networkingv1.PathTypePrefix, "/a")},
 		"six values": {
 			ing:  with(`[{"field":"host-header","hostHeaderConfig":{"values":["a","b","c","d"]}}]`),
 			want: finds("aws-limit", atFirstPath, "with "+baseConditions+", the rule has 6 condition values"),
@@ -54,7 +54,7 @@ func TestCheckPathsAndConditions(t *testing.T) {
 			ing:  with(`[{"field":"host-header","hostHeaderConfig":{"values":["a"],"regexValues":["a"]}}]`),
 			want: finds("invalid-conditions", atConditions+"[0]", "never both"),
 		},
-		"regex paths":             {ing: annotated(withPathAt(with(regexPath), 0, specific, "/^/a"), useRegex, "true")},
+		"regex paths":             {ing: annotated(withFirstPath(with(regexPath), specific, "/^/a"), useRegex, "true")},
 		"a regex on a plain path": {ing: with(regexPath), want: finds("invalid-conditions", atFirstPath, "a plain path and a regex path")},
 		"unknown field": {
 			ing:  with(`[{"field":"Source-IP"}]`),
@@ -107,7 +107,7 @@ func TestCheckResponses(t *testing.T) {
 		"to its own host":               {ing: ingress(redirectWith(`"host":"shop.example.com"`)), want: dropped},
 		"to another path":               {ing: ingress(redirectWith(`"path":"/new"`))},
 		"to its own path": {
-			ing:  withPathAt(ingress(redirectWith(`"path":"/new"`)), 0, networkingv1.PathTypePrefix, "/new"),
+			ing:  withFirstPath(ingress(redirectWith(`"path":"/new"`)), networkingv1.PathTypePrefix, "/new"),
 			want: dropped,
 		},
 		"a bare status": {

@@ -70,11 +70,11 @@ func servicesAB(pairs ...string) []*corev1.Service {
 	return []*corev1.Service{webService("a", pairs...), webService("b"), nil}
 }
 
-// withPathAt returns a copy in which one path of the first rule has another type and text.
-func withPathAt(ing *Ingress, index int, pathType networkingv1.PathType, path string) *Ingress {
+// withFirstPath returns a copy in which the first path has another type and text.
+func withFirstPath(ing *Ingress, pathType networkingv1.PathType, path string) *Ingress {
 	ing = ing.DeepCopy()
-	ing.Spec.Rules[0].HTTP.Paths[index].PathType = &pathType
-	ing.Spec.Rules[0].HTTP.Paths[index].Path = path
+	ing.Spec.Rules[0].HTTP.Paths[0].PathType = &pathType
+	ing.Spec.Rules[0].HTTP.Paths[0].Path = path
 	return ing
 }
 
@@ -213,7 +213,7 @@ func TestCheckLogins(t *testing.T) {
 
 		"a route under the Ingress's login": {ing: annotated(routed, auth, "oidc"), services: servicesAB()},
 		"a route on another path": {
-			ing:      withPathAt(routed, 0, networkingv1.PathTypePrefix, "/open"),
+			ing:      withFirstPath(routed, networkingv1.PathTypePrefix, "/open"),
 			services: servicesAB(auth, "oidc"),
 		},
 		"a route that redirects": {ing: annotated(routed, hdrAction, redirect), services: servicesAB(auth, "oidc")},
@@ -237,7 +237,7 @@ func TestCheckLogins(t *testing.T) {
 			want: finds("unreachable-route", atSecondPath, `"shop-stable" comes first`),
 		},
 		"a route that is sorted behind its base": {
-			ing:  withPathAt(routed, 0, networkingv1.PathTypeImplementationSpecific, "/*"),
+			ing:  withFirstPath(routed, networkingv1.PathTypeImplementationSpecific, "/*"),
 			want: finds("unreachable-route", atFirstPath, `the header route "hdr" gets none`),
 		},
 	})

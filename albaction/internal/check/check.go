@@ -70,6 +70,8 @@ type subject struct {
 	groups []forward.Backend
 	// redirect is nil unless the action is a redirect that can be read.
 	redirect *redirectConfig
+	// login is nil until [checker.loginOf] has read it.
+	login *services.Login
 
 	conditionsKey string
 	conditions    []conditions.Condition

@@ -1,8 +1,11 @@
 package check
 
 import (
+	"k8s.io/utils/ptr"
+
 	"github.com/noclobber/noclobber/albaction/internal/forward"
 	"github.com/noclobber/noclobber/albaction/internal/rules"
+	"github.com/noclobber/noclobber/albaction/internal/services"
 )
 
 // checkGroupLogin compares the login of an action of several groups with the one
@@ -28,14 +31,11 @@ func (c *checker) checkGroupLogin(action *forward.Action, prefix string, groups 
 
 // checkRouteLogin compares the login of a header route's path with that of its base.
 func (c *checker) checkRouteLogin(route, base rules.Backend) {
-	routeGroups := c.groupsOf(route)
-	baseGroups := c.groupsOf(base)
-	if !c.reachesTargets(routeGroups) || !c.reachesTargets(baseGroups) {
+	if !c.reachesTargets(c.groupsOf(route)) || !c.reachesTargets(c.groupsOf(base)) {
 		return
 	}
-	prefix := c.subjects[route.Service.Name].prefix
-	onRoute := c.services.LoginOf(c.ing, prefix, routeGroups)
-	onBase := c.services.LoginOf(c.ing, prefix, baseGroups)
+	onRoute := c.loginOf(route)
+	onBase := c.loginOf(base)
 
 	const remedy = "give their Services the same auth annotations, or keep them on the Ingress alone"
 	switch {
@@ -50,6 +50,18 @@ func (c *checker) checkRouteLogin(route, base rules.Backend) {
 		c.findings.Add(CodeAuthChanged, route.Field(),
 			"the header route %q has another login than %q; %s", route.Service.Name, base.Service.Name, remedy)
 	}
+}
+
+// loginOf reads the login of an action once, however many paths use it.
+func (c *checker) loginOf(backend rules.Backend) services.Login {
+	s := c.subjects[backend.Service.Name]
+	if backend.Action() == "" {
+		return c.services.LoginOf(c.ing, s.prefix, c.groupsOf(backend))
+	}
+	if s.login == nil {
+		s.login = ptr.To(c.services.LoginOf(c.ing, s.prefix, s.groups))
+	}
+	return *s.login
 }
 
 // groupsOf is empty unless the backend forwards its requests.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/noclobber/noclobber/albaction/internal/conditions"
 	"github.com/noclobber/noclobber/albaction/internal/rules"
+	"github.com/noclobber/noclobber/internal/jsonedit"
 	"github.com/noclobber/noclobber/internal/testkit"
 )
 
@@ -149,7 +150,7 @@ func generateRule(r testkit.Rand) countedRule {
 func TestWrittenHeadersAreRefusedOnlyPastTheQuotas(t *testing.T) {
 	testkit.Property(t, "generated", generateRule, func(fresh func() countedRule) error {
 		rule := fresh()
-		text := conditions.Append("", conditions.ForHeaders(rule.Headers))
+		text := jsonedit.Encode(conditions.ForHeaders(rule.Headers))
 		list, err := conditions.Read(map[string]string{"key": text}, "key")
 		if err != nil {
 			return err
