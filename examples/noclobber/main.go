@@ -19,8 +19,9 @@ Change what you own in Kubernetes manifests, and keep everything else.
 
 Commands:
   demo      show five common faults, and what the library does about each
-  weights   set the weights of ALB Ingresses
-  check     list what AWS or its load balancer controller would refuse or ignore
+  check     list what will go wrong in Ingresses, routes, ports and Rollouts
+  weights   set the weights of ALB Ingresses and Gateway API routes
+  release   end an owner's control of ALB Ingresses and Gateway API routes
   canary    build the ingress-nginx canaries of stable Ingresses
   preserve  carry a stored Service's fields over to its replacement
   ports     list and check the ports in Helm values
@@ -61,6 +62,7 @@ type command struct {
 
 var commands = map[string]command{
 	"weights":  {weightsAbout, weights},
+	"release":  {releaseAbout, release},
 	"check":    {checkAbout, check},
 	"canary":   {canaryAbout, canary},
 	"preserve": {preserveAbout, preserve},
@@ -69,6 +71,9 @@ var commands = map[string]command{
 
 // A usageError is a fault in the arguments, and gives the exit status 2.
 type usageError struct{ error }
+
+// A findingsError gives the exit status 1 to a command whose output is complete.
+type findingsError struct{ error }
 
 func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
 
@@ -83,9 +88,10 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}
 
 	err := c.dispatch(args)
-	if err == nil {
-		// A command that fails prints nothing, so that a pipeline never applies half of the output.
-		_, err = c.out.WriteTo(stdout)
+	// A command that fails prints nothing, so that a pipeline never applies half of the output.
+	if err == nil || errors.As(err, new(findingsError)) {
+		_, writeErr := c.out.WriteTo(stdout)
+		err = errors.Join(err, writeErr)
 	}
 	printLines(stderr, "noclobber: ", err)
 	switch {

@@ -87,31 +87,36 @@ func TestWeightsOfOneIngress(t *testing.T) {
 func TestFindings(t *testing.T) {
 	sound := file(t, "alb-stickiness.yaml")
 	unstuck := strings.Replace(sound, `"Enabled":true`, `"Enabled":false`, 1)
-	service := func(namespace string) string {
-		return "---\n{apiVersion: v1, kind: Service, metadata: {name: shop-stable, namespace: " + namespace + "}}"
-	}
-	for _, c := range []struct {
+	noNamespace := strings.Replace(sound, "  namespace: store\n", "", 1)
+	for name, c := range map[string]struct {
 		line, input string
 		status      int
 		stderr      string
 	}{
-		{"check", sound, 0, ""},
-		{"check", sound + service("elsewhere"), 0, ""},
-		{"check", sound + service("store"), 1, "missing-service"},
-		{"check", strings.Replace(sound, "  namespace: store\n", "", 1) + service("store"), 1, "missing-service"},
-		{"check", unstuck, 1, "noclobber: standard input: Ingress store/shop: stickiness-required"},
-		{albFlags, unstuck, 0, "warning: standard input: Ingress store/shop: stickiness-required"},
+		"sound":                       {"check", sound, 0, ""},
+		"Services elsewhere":          {"check", sound + servicesText("elsewhere/shop-stable"), 0, ""},
+		"a missing Service":           {"check", sound + servicesText("store/shop-stable"), 1, "missing-service"},
+		"an Ingress in any namespace": {"check", noNamespace + servicesText("store/shop-stable"), 1, "missing-service"},
+		"an error of check":           {"check", unstuck, 1, "noclobber: standard input: Ingress store/shop: stickiness-required"},
+		"a warning of weights":        {albFlags, unstuck, 0, "warning: standard input: Ingress store/shop: stickiness-required"},
 	} {
-		got := noclobber(c.line, c.input)
-		testkit.Equal(t, c.status, got.Status)
-		testkit.Equal(t, c.stderr == "", got.Stderr == "")
-		mentions(t, got.Stderr, c.stderr)
+		t.Run(name, func(t *testing.T) {
+			got := noclobber(c.line, c.input)
+			testkit.Equal(t, c.status, got.Status)
+			testkit.Equal(t, c.stderr == "", got.Stderr == "")
+			mentions(t, got.Stderr, c.stderr)
+		})
 	}
 }
 
 func TestCanary(t *testing.T) {
 	for _, prefix := range []string{"nginx.ingress.kubernetes.io", "ingress.kubernetes.io"} {
-		got := decode[networkingv1.Ingress](t, succeed(t, canaryFlags+" --owner-uid u1 --prefix "+prefix+" reported/nginx-prefix.yaml", ""))[0]
+		result := noclobber(canaryFlags+" --owner-uid u1 --prefix "+prefix+" reported/nginx-prefix.yaml", "")
+		testkit.Equal(t, 0, result.Status)
+		// Under the second prefix the affinity key is nginx's, which ignores it on a canary.
+		testkit.Equal(t, prefix == "ingress.kubernetes.io", strings.Contains(result.Stderr, "ignored-annotation"))
+
+		got := decode[networkingv1.Ingress](t, result.Stdout)[0]
 		delete(got.Annotations, "noclobber/metadata")
 		testkit.Equal(t, map[string]string{
 			prefix + "/canary": "true", prefix + "/canary-weight": "10", prefix + "/canary-by-header": "X-Preview",
@@ -162,9 +167,15 @@ func TestPorts(t *testing.T) {
 }
 
 func TestDemo(t *testing.T) {
-	mentions(t, succeed(t, "demo", ""),
-		`  +     `+actionKey+`: '{"ForwardConfig":{"TargetGroupStickinessConfig":{"DurationSeconds":300,"Enabled":true},`,
-		`{"serviceName":"shop-canary","servicePort":"http","weight":10}`,
+	overview, details, _ := strings.Cut(succeed(t, "demo", ""), "=== 1.")
+	for _, p := range problems {
+		mentions(t, overview, p.title)
+		mentions(t, overview, p.highlights...)
+	}
+	mentions(t, overview,
+		`  ~ `+actionKey, `{"DurationSeconds":300,"Enabled":true}`, `"Weight":[-50-]{+10+}}`, `"Weight":[-50-]{+90+}}`,
+		"  + loadBalancerClass: service.k8s.aws/nlb")
+	mentions(t, details,
 		"  +     metrics.example.org/probe:", "  -     cert-manager.io/issuer:",
 		"  +   loadBalancerClass: service.k8s.aws/nlb", "- block: admin.services")
 }
@@ -181,6 +192,8 @@ func TestUsage(t *testing.T) {
 		"weights --stable a":        "needs --canary and --weight",
 		albFlags + " --weight ten":  "invalid syntax",
 		canaryFlags + " --label on": "key=value",
+		"release":                   "needs --owner",
+		"check --output yaml":       "want text or json",
 		"ports --chart other":       "unknown chart",
 	} {
 		got := noclobber(line, "")

@@ -5,6 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/noclobber/noclobber/gatewayroute"
 )
 
 // A manifestType is a kind of object that the command decodes whole.
@@ -20,11 +26,10 @@ var (
 	serviceType = manifestType{"Service", "v1", []string{"", "core"}}
 )
 
-// matches reports whether d is meant to be of this type, even if it has an old
-// version or its case is wrong.
+// matches reports whether d is meant to be of this type, even if its version is old or wrong.
 func (t manifestType) matches(d *document) bool {
 	group := strings.ToLower(d.GroupVersionKind().Group)
-	return strings.EqualFold(d.Kind, t.kind) && slices.Contains(t.groups, group)
+	return d.Kind == t.kind && slices.Contains(t.groups, group)
 }
 
 // isCurrent reports whether d has exactly this type.
@@ -40,21 +45,36 @@ func (t manifestType) decode(d *document, object any) error {
 	return d.decode(object)
 }
 
-// requireManifests refuses a document without a type, since nothing shows
-// whether the command should have read it.
+// kindsThatAreRead are the kinds that a command must not pass over because of their case.
+var kindsThatAreRead = slices.Concat(
+	[]string{"Ingress", "Service", "Rollout", "HTTPRoute", "GRPCRoute", "TCPRoute", "TLSRoute", "UDPRoute"},
+	coreWorkloads, appsWorkloads, batchWorkloads,
+)
+
+// requireManifests refuses each document whose type is missing or misspelt,
+// since the command cannot tell whether it should have read it.
 func requireManifests(docs []*document) error {
 	var errs []error
 	for _, d := range docs {
-		if d.Kind == "" || d.APIVersion == "" {
-			errs = append(errs, d.fault(errors.New("the document lacks its kind or apiVersion; case matters")))
-		}
+		errs = append(errs, d.fault(checkType(d)))
 	}
 	return errors.Join(errs...)
 }
 
-// sameNamespace lets a manifest without a namespace go wherever the others go.
-func sameNamespace(a, b string) bool {
-	return a == b || a == "" || b == ""
+func checkType(d *document) error {
+	if d.Kind == "" || d.APIVersion == "" {
+		return errors.New("the document lacks its kind or apiVersion; case matters")
+	}
+	// The API server has this rule for the kinds of custom resources.
+	if len(validation.IsDNS1035Label(strings.ToLower(d.Kind))) > 0 {
+		return fmt.Errorf("no kind is called %q; correct it", d.Kind)
+	}
+	for _, kind := range kindsThatAreRead {
+		if d.Kind != kind && strings.EqualFold(d.Kind, kind) {
+			return fmt.Errorf("write the kind as %s; case matters", kind)
+		}
+	}
+	return nil
 }
 
 // filter returns the documents for which keep is true.
@@ -68,30 +88,31 @@ func filter(docs []*document, keep func(*document) bool) []*document {
 	return kept
 }
 
-// selectNamed returns the documents of one type that have one of the names,
-// which are given as name or namespace/name. A name that none has is an error.
-func selectNamed(docs []*document, isOfType func(*document) bool, noun string, names []string) ([]*document, error) {
-	wasFound := map[string]bool{}
-	for _, name := range names {
-		wasFound[name] = false
-	}
-	selected := filter(filter(docs, isOfType), func(d *document) bool {
-		isNamed := false
-		for _, name := range []string{d.name, d.namespace + "/" + d.name} {
-			_, isWanted := wasFound[name]
-			if isWanted {
-				wasFound[name] = true
-				isNamed = true
-			}
-		}
-		return isNamed
-	})
+// isRoute reports whether d is a Gateway API route, of any kind and version.
+func isRoute(d *document) bool {
+	return d.GroupVersionKind().Group == "gateway.networking.k8s.io" && strings.HasSuffix(d.Kind, "Route")
+}
 
-	var errs []error
-	for _, name := range names {
-		if !wasFound[name] {
-			errs = append(errs, fmt.Errorf("%s: no %s is named %q", filesOf(docs), noun, name))
-		}
-	}
-	return selected, errors.Join(errs...)
+func isRollout(d *document) bool {
+	return d.GroupVersionKind().Group == "argoproj.io" && d.Kind == "Rollout"
+}
+
+// decodeRoute refuses a repeated key and a fault in the metadata. The library
+// judges the rest, and keeps the fields that it does not know.
+func decodeRoute(d *document) (*gatewayroute.Route, error) {
+	err := d.decodePart(&metav1.PartialObjectMetadata{}, func(string) bool { return false })
+	return peekRoute(d), err
+}
+
+func peekRoute(d *document) *gatewayroute.Route {
+	route := &gatewayroute.Route{}
+	d.peek(&route.Object)
+	route.SetGroupVersionKind(d.GroupVersionKind())
+	return route
+}
+
+func peekIngress(d *document) *networkingv1.Ingress {
+	ing := &networkingv1.Ingress{}
+	d.peek(ing)
+	return ing
 }

@@ -48,18 +48,15 @@ func preserve(flags *flag.FlagSet) job {
 // fillReplacements fills each Service that replaces a stored one. It returns
 // the stored Services that have a replacement.
 func fillReplacements(services []*document, isOneFile bool) (map[*document]bool, error) {
-	storedByName := map[string]*byNamespace[*document]{}
+	var storedByName index[*document]
 	wasReplaced := map[*document]bool{}
 	var errs []error
 	for _, d := range services {
-		if storedByName[d.name] == nil {
-			storedByName[d.name] = &byNamespace[*document]{}
-		}
-		stored := storedByName[d.name].visibleFrom(d.namespace)
+		stored := storedByName.find(d.namespace, d.name)
 		isStored := d.source == 0 && (len(stored) == 0 || !isOneFile)
 		switch {
 		case isStored:
-			storedByName[d.name].add(d.namespace, d)
+			storedByName.add(d.namespace, d.name, d)
 		case len(stored) > 1:
 			errs = append(errs, d.fault(fmt.Errorf("several stored Services are named %q; give this one its namespace", d.name)))
 		case len(stored) == 1:

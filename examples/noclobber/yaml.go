@@ -36,17 +36,24 @@ func parseYAML(text []byte) ([]content, error) {
 			return contents, nil
 		}
 		if err != nil {
-			return nil, fmt.Errorf("document %d: %w", len(contents)+1, withSeparatorHint(err))
+			return nil, fmt.Errorf("document %d: %w", len(contents)+1, withRemedy(err))
 		}
 		contents = append(contents, next)
 	}
 }
 
-func withSeparatorHint(err error) error {
-	if strings.Contains(err.Error(), "<document start>") {
+// withRemedy explains the errors whose cause the library's words do not show.
+func withRemedy(err error) error {
+	switch {
+	case strings.Contains(err.Error(), "<document start>"):
 		return fmt.Errorf("%w; put a line of --- between documents, also after a line of three dots", err)
+	case strings.Contains(err.Error(), "invalid map key"):
+		return fmt.Errorf("%w; if that is a template in {{ }}, render it or add quotes", err)
+	case strings.Contains(err.Error(), "cannot start any token"):
+		return fmt.Errorf("%w; indent with spaces and not tabs, and put quotes around a value that starts with a sign such as @", err)
+	default:
+		return err
 	}
-	return err
 }
 
 type yamlStream struct {

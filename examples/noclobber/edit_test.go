@@ -1,0 +1,134 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/noclobber/noclobber/internal/testkit"
+)
+
+const webWeights = "weights --stable web --canary web-next --weight 10"
+
+// printed returns the documents as a command prints those that it leaves alone.
+func printed(t *testing.T, input string) string {
+	t.Helper()
+	docs, err := parseFile(document{}, []byte(input))
+	testkit.OK(t, err)
+	var c console
+	testkit.OK(t, c.print(docs, false))
+	return c.out.String()
+}
+
+func TestWeightsPassesOverUnrelatedObjects(t *testing.T) {
+	web := albIngress("web", "web", group("web", 80, 100))
+	edited := succeed(t, webWeights, web)
+	for name, other := range map[string]string{
+		"another action":                   albIngress("other", "cart", group("cart", 80, 100)),
+		"nginx on the same Service":        nginxIngress("other", "shop.test", "web"),
+		"an unknown field":                 strings.Replace(albIngress("other", "cart"), "rules:", "future: 1, rules:", 1),
+		"an old version":                   manifestText("extensions/v1beta1", "Ingress", "old", "", "spec: {backend: {serviceName: cart}}"),
+		"a route to another Service":       routeText("other", "{backendRefs: [{name: cart, port: 80}]}"),
+		"a route to another namespace":     routeText("other", "{backendRefs: [{name: web, namespace: b, port: 80}]}"),
+		"a route to another kind":          routeText("other", "{backendRefs: [{name: web, group: a.test, kind: Bucket}]}"),
+		"a Deployment with a wrong number": deploymentText("web", "{containerPort: eighty}"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			testkit.Equal(t, edited+"---\n"+printed(t, other), succeed(t, webWeights, web+other))
+		})
+	}
+}
+
+func TestWeightsRemove(t *testing.T) {
+	for flag, old := range map[string]string{
+		"old":      group("old", 80, 50),
+		"old:8080": group("old", 8080, 50),
+		"arn:a:b":  `{"targetGroupARN":"arn:a:b","weight":50}`,
+		"name=Old": `{"targetGroupName":"Old","weight":50}`,
+	} {
+		t.Run(flag, func(t *testing.T) {
+			out := succeed(t, webWeights+" --remove "+flag, albIngress("web", "web", group("web", 80, 50), old))
+			mentions(t, out, `"targetGroups":[`+group("web", 80, 90)+","+group("web-next", 80, 10)+"]")
+		})
+	}
+}
+
+func TestWeightsOnRoutes(t *testing.T) {
+	rules := "{name: a, future: kept, backendRefs: [{name: web, port: 80}]}, {name: b, backendRefs: [{name: web, port: 80}]}"
+	out := succeed(t, webWeights+" --rule a", routeText("web", rules))
+	mentions(t, out, "future: kept", "weight: 90", "name: web-next")
+	testkit.Equal(t, 1, strings.Count(out, "weight: 10\n"))
+	testkit.Equal(t, "", succeed(t, webWeights+" --rule a --diff", out))
+
+	both := routeText("web", webRule) + albIngress("web", "web", group("web", 80, 100))
+	for flags, want := range map[string][]int{"": {1, 1}, "--route web": {1, 0}, "--ingress web": {0, 1}} {
+		diff := succeed(t, webWeights+" --diff "+flags, both)
+		testkit.Equal(t, want, []int{strings.Count(diff, "(HTTPRoute web)") / 2, strings.Count(diff, "(Ingress web)") / 2})
+	}
+}
+
+func TestReleaseUndoesWeights(t *testing.T) {
+	rule := "{backendRefs: [{name: web, port: 80, weight: 1}]}"
+	input := albIngress("a/web", "web", group("web", 80, 100)) + routeText("a/web", rule) + servicesText("b/other")
+	held := succeed(t, webWeights+" --ingress web --owner shop", input)
+	held = succeed(t, webWeights+" --route web --owner a/shop", held)
+
+	for _, owner := range []string{"shop", "a/shop"} {
+		testkit.Equal(t, printed(t, input), succeed(t, "release --owner "+owner, held))
+	}
+	mentions(t, succeed(t, "release --owner shop --route web", held), "noclobber/alb")
+	testkit.Equal(t, "", succeed(t, "release --owner shop --ingress web --diff", input))
+}
+
+func TestReleaseGoesOnBesideABrokenObject(t *testing.T) {
+	input := albIngress("web", "web", group("web", 80, 100))
+	newer := ingressText("newer", "alb", `noclobber/alb: '{"version":99}'`, "shop.test", "{name: web, port: {number: 80}}")
+
+	got := noclobber("release --owner web", succeed(t, webWeights, input)+newer)
+	testkit.Equal(t, outcome{Stdout: printed(t, input+newer), Stderr: got.Stderr}, got)
+	mentions(t, got.Stderr, "warning: standard input: Ingress newer: not-applied")
+
+	got = noclobber("release --owner web", newer)
+	testkit.Equal(t, outcome{Status: 1, Stderr: got.Stderr}, got)
+}
+
+func TestRemediesNameTheFlag(t *testing.T) {
+	web := albIngress("web", "web", group("web", 80, 100))
+	route := routeText("web", webRule)
+	const canaryLine = "canary --owner r --stable web --canary web-next"
+	for name, c := range map[string]struct{ line, input, want string }{
+		"nothing uses the Service":   {webWeights, albIngress("web", "cart"), "check --stable"},
+		"another port":               {webWeights + " --port 443", web, "--port"},
+		"no port":                    {webWeights, albIngress("web", "web"), "--port"},
+		"a port name on a route":     {webWeights + " --port http", route, "give --port a number"},
+		"an unreadable action":       {webWeights, strings.Replace(web, `"type":`, "", 1), "--overwrite"},
+		"a total that is too high":   {webWeights + " --total 1000", web, "--total"},
+		"a weight above the total":   {webWeights + " --total 5", web, "--weight"},
+		"an unknown rule":            {webWeights + " --rule main", route, "--rule"},
+		"another Ingress owner":      {webWeights, succeed(t, webWeights+" --owner old", web), "noclobber release --owner old"},
+		"another route owner":        {webWeights + "0", succeed(t, webWeights+" --owner old", route), "noclobber release --owner old"},
+		"an owner that holds none":   {"release --owner wbe", succeed(t, webWeights, web), "The owners in the input are web"},
+		"an unknown route":           {webWeights + " --route wbe", route, `no route is named "wbe"`},
+		"a low total for nginx":      {canaryLine + " --total 10", nginxIngress("web", "shop.test", "web"), "--total"},
+		"only an action for nginx":   {canaryLine, web, "check --stable"},
+		"an old Ingress that counts": {webWeights, web + manifestText("extensions/v1beta1", "Ingress", "old", "", "spec: {backend: {serviceName: web}}"), "is not supported"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got := noclobber(c.line, c.input)
+			testkit.Equal(t, outcome{Status: 1, Stderr: got.Stderr}, got)
+			mentions(t, got.Stderr, c.want)
+		})
+	}
+}
+
+func TestCanaryWarnsOnlyOfItsOwnEffects(t *testing.T) {
+	const line = "canary --owner r --stable web --canary web-next --weight 10"
+	stable := nginxIngress("web", "shop.test", "web")
+	unrelated := ingressText("broken", "nginx", "nginx.ingress.kubernetes.io/canary: 'true', nginx.ingress.kubernetes.io/canary-weight: ten", "cart.test", "{name: cart, port: {number: 80}}")
+	built := succeed(t, line, stable+unrelated)
+
+	// The canary of an earlier run is replaced, so it is no rival.
+	succeed(t, line+"0", stable+"---\n"+built)
+	got := noclobber(line+" --ingress web", stable+nginxIngress("admin", "admin.test", "web"))
+	testkit.Equal(t, outcome{Stdout: built, Stderr: got.Stderr}, got)
+	mentions(t, got.Stderr, "warning: ", "admin")
+}
