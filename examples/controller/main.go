@@ -27,7 +27,8 @@ func main() {
 	flag.Parse()
 
 	ctrl.SetLogger(zap.New())
-	if err := run(*namespace, hook); err != nil {
+	err := run(*namespace, hook)
+	if err != nil {
 		ctrl.Log.Error(err, "stopped")
 		os.Exit(1)
 	}
@@ -42,11 +43,13 @@ func run(namespace string, hook webhook.Options) error {
 	if err != nil {
 		return err
 	}
-	if err := canary.AddTo(mgr); err != nil {
+	err = canary.AddTo(mgr)
+	if err != nil {
 		return err
 	}
 	if hook.CertDir != "" {
-		mgr.GetWebhookServer().Register("/preserve-service", &admission.Webhook{Handler: admission.HandlerFunc(preserveService)})
+		handler := &admission.Webhook{Handler: admission.HandlerFunc(preserveService)}
+		mgr.GetWebhookServer().Register("/preserve-service", handler)
 	}
 	return mgr.Start(ctrl.SetupSignalHandler())
 }

@@ -2,10 +2,6 @@ package canary
 
 import (
 	"errors"
-	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -15,79 +11,64 @@ import (
 	"github.com/noclobber/noclobber/nginx"
 )
 
-type ingress = networkingv1.Ingress
-
-// plan returns the writes that s needs, given the namespace's Ingresses. A
-// promotion moves all Ingresses or none, and an abort moves those that it can.
-func plan(cm *corev1.ConfigMap, s spec, live []*ingress) (nginx.Changes, error) {
-	// The kind keeps the name apart from a Rollout's.
-	owner := albaction.Owner{Name: "configmap/" + cm.Name}
-
-	weighted, albErr := planALB(owner, s, live)
-	changes, nginxErr := planNginx(cm, s, live)
-	changes.Update = append(changes.Update, weighted...)
-	err := errors.Join(albErr, nginxErr)
-	if err != nil && s.Weight != 0 {
-		return nginx.Changes{}, err
-	}
-
-	// Going by the record's text keeps a stranger's unreadable one from blocking us.
-	dropped := slices.DeleteFunc(slices.Clone(live), func(ing *ingress) bool {
-		return slices.Contains(s.ALBIngresses, ing.Name) || !strings.Contains(ing.Annotations["noclobber/alb"], strconv.Quote(owner.Name))
-	})
-	released, releaseErr := albaction.EditAll(dropped, func(ing *ingress) (*ingress, bool, error) {
-		return albaction.Release(ing, owner.Name)
-	})
-	changes.Update = append(changes.Update, released...)
-	return changes, errors.Join(err, releaseErr)
+// A namespace holds the objects that the Routers read.
+type namespace struct {
+	ingresses []*networkingv1.Ingress
+	services  []*corev1.Service
 }
 
-func planALB(owner albaction.Owner, s spec, live []*ingress) ([]*ingress, error) {
-	var named []*ingress
-	var errs []error
-	for _, name := range s.ALBIngresses {
-		if ing := find(live, name); ing != nil {
-			named = append(named, ing)
-		} else {
-			errs = append(errs, fmt.Errorf("albIngresses: there is no Ingress %q", name))
-		}
+// plan returns the writes that a spec needs. Only a call that adds traffic can
+// fail, and then neither Router's writes are made.
+func plan(cm *corev1.ConfigMap, s spec, live namespace) (nginx.Changes, error) {
+	albChanges, albErr := planALB(cm, s, live)
+	changes, nginxErr := planNginx(cm, s, live)
+	err := errors.Join(albErr, nginxErr)
+	if err != nil {
+		return nginx.Changes{}, err
+	}
+	changes.Update = append(changes.Update, albChanges.Update...)
+	changes.Findings = append(changes.Findings, albChanges.Findings...)
+	return changes, nil
+}
+
+func planALB(cm *corev1.ConfigMap, s spec, live namespace) (albaction.Changes, error) {
+	router := albaction.Router{
+		// The kind keeps the name apart from a Rollout's.
+		Owner:     albaction.Owner{Name: "configmap/" + cm.Name},
+		Ingresses: s.ALBIngresses,
+		Services:  live.services,
 	}
 	split := albaction.Split{
 		Stable: albaction.Target{Service: s.StableService, Port: s.ALBPort},
 		Others: []albaction.Target{{Service: s.CanaryService, Port: s.ALBPort, Weight: s.Weight}},
 	}
-	updates, err := albaction.EditAll(named, func(ing *ingress) (*ingress, bool, error) {
-		return owner.SetWeights(ing, split)
-	})
-	return updates, errors.Join(append(errs, err)...)
+	switch {
+	case len(s.ALBIngresses) == 0:
+		return router.Release(live.ingresses), nil
+	case s.Abort:
+		return router.Abort(live.ingresses, split), nil
+	default:
+		return router.SetWeights(live.ingresses, split)
+	}
 }
 
-func planNginx(cm *corev1.ConfigMap, s spec, live []*ingress) (nginx.Changes, error) {
-	changes, err := nginx.Plan(s.NginxIngresses, live, nginx.Canary{
-		Owner:         *metav1.NewControllerRef(cm, corev1.SchemeGroupVersion.WithKind("ConfigMap")),
-		StableService: s.StableService,
-		CanaryService: s.CanaryService,
-		Weight:        s.Weight,
-		Annotations:   s.NginxAnnotations,
-	})
-	if err == nil || s.Weight != 0 {
-		return changes, err
+func planNginx(cm *corev1.ConfigMap, s spec, live namespace) (nginx.Changes, error) {
+	router := nginx.Router{
+		Stables: s.NginxIngresses,
+		Canary: nginx.Canary{
+			Owner:         *metav1.NewControllerRef(cm, corev1.SchemeGroupVersion.WithKind("ConfigMap")),
+			StableService: s.StableService,
+			CanaryService: s.CanaryService,
+			Annotations:   s.NginxAnnotations,
+		},
+		Services: live.services,
 	}
-	// An abort must also reach a canary whose stable Ingress is gone or broken.
-	planned := slices.Concat(changes.Update, changes.Delete)
-	left := slices.DeleteFunc(slices.Clone(live), func(ing *ingress) bool {
-		return !metav1.IsControlledBy(ing, cm) || find(planned, ing.Name) != nil
-	})
-	zeroed, zeroErr := albaction.EditAll(left, func(ing *ingress) (*ingress, bool, error) {
-		return nginx.SetWeight(ing, "", 0)
-	})
-	changes.Update = append(changes.Update, zeroed...)
-	return changes, errors.Join(err, zeroErr)
-}
-
-func find(ingresses []*ingress, name string) *ingress {
-	if i := slices.IndexFunc(ingresses, func(ing *ingress) bool { return ing.Name == name }); i >= 0 {
-		return ingresses[i]
+	switch {
+	case len(s.NginxIngresses) == 0:
+		return router.Release(live.ingresses), nil
+	case s.Abort:
+		return router.Abort(live.ingresses), nil
+	default:
+		return router.SetWeight(live.ingresses, s.Weight)
 	}
-	return nil
 }

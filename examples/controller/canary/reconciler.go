@@ -16,32 +16,38 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/noclobber/noclobber/albaction"
+	"github.com/noclobber/noclobber/nginx"
 )
 
 const finalizer = "noclobber.example.com/release"
 
 // Reconciler keeps no state: who owns what is recorded on the Ingresses.
 type Reconciler struct {
-	// Client may read from a cache, and Live must not.
+	// Client may read from a cache.
 	Client client.Client
-	Live   client.Reader
+	// Live must read from the API server.
+	Live client.Reader
 }
 
 // AddTo runs a Reconciler in the manager.
 func AddTo(mgr ctrl.Manager) error {
 	r := &Reconciler{Client: mgr.GetClient(), Live: mgr.GetAPIReader()}
-	return ctrl.NewControllerManagedBy(mgr).Named("canary").
+	return ctrl.NewControllerManagedBy(mgr).
+		Named("canary").
 		For(&corev1.ConfigMap{}).
-		Watches(&ingress{}, handler.EnqueueRequestsFromMapFunc(r.specsBeside)).
+		Watches(&networkingv1.Ingress{}, handler.EnqueueRequestsFromMapFunc(r.specsInNamespaceOf)).
 		Complete(r)
 }
 
-func (r *Reconciler) specsBeside(ctx context.Context, ing client.Object) (requests []ctrl.Request) {
+// specsInNamespaceOf returns a request for each spec that a change to an Ingress may concern.
+func (r *Reconciler) specsInNamespaceOf(ctx context.Context, ing client.Object) []ctrl.Request {
 	var specs corev1.ConfigMapList
-	if err := r.Client.List(ctx, &specs, client.InNamespace(ing.GetNamespace()), client.MatchingLabels{Label: "true"}); err != nil {
+	err := r.Client.List(ctx, &specs, client.InNamespace(ing.GetNamespace()), client.MatchingLabels{Label: "true"})
+	if err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "listing specs")
+		return nil
 	}
+	var requests []ctrl.Request
 	for _, cm := range specs.Items {
 		requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&cm)})
 	}
@@ -51,7 +57,8 @@ func (r *Reconciler) specsBeside(ctx context.Context, ing client.Object) (reques
 // Reconcile applies one ConfigMap.
 func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	cm := &corev1.ConfigMap{}
-	if err := r.Client.Get(ctx, req.NamespacedName, cm); err != nil {
+	err := r.Client.Get(ctx, req.NamespacedName, cm)
+	if err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	if cm.DeletionTimestamp != nil || cm.Labels[Label] != "true" {
@@ -61,59 +68,94 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if err != nil {
 		return ctrl.Result{}, reconcile.TerminalError(err)
 	}
-	if controllerutil.AddFinalizer(cm, finalizer) {
-		if err := r.Client.Update(ctx, cm); err != nil {
+
+	finalizerWasAdded := controllerutil.AddFinalizer(cm, finalizer)
+	if finalizerWasAdded {
+		err = r.Client.Update(ctx, cm)
+		if err != nil {
 			return ctrl.Result{}, err
 		}
 	}
 	return ctrl.Result{}, r.sync(ctx, r.Client, cm, s)
 }
 
+// release hands all Ingresses back, and then lets the ConfigMap go.
 func (r *Reconciler) release(ctx context.Context, cm *corev1.ConfigMap) error {
-	if !controllerutil.RemoveFinalizer(cm, finalizer) {
+	if !controllerutil.ContainsFinalizer(cm, finalizer) {
 		return nil
 	}
-	// A cache may not show our last write yet, and there will be no second chance.
-	if err := r.sync(ctx, r.Live, cm, spec{}); err != nil {
+	// A cache may not show our last write yet, and no later reconcile would make up for that.
+	err := r.sync(ctx, r.Live, cm, spec{})
+	if err != nil {
 		return err
 	}
+	controllerutil.RemoveFinalizer(cm, finalizer)
 	return client.IgnoreNotFound(r.Client.Update(ctx, cm))
 }
 
-// sync plans again, from fresh objects, whenever someone else wrote first.
-func (r *Reconciler) sync(ctx context.Context, from client.Reader, cm *corev1.ConfigMap, s spec) error {
-	stale := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
-	return retry.OnError(retry.DefaultRetry, stale, func() error {
-		err := r.apply(ctx, from, cm, s)
-		from = r.Live
+// sync applies a spec. Whenever someone else wrote first, it plans again from
+// the API server's objects.
+func (r *Reconciler) sync(ctx context.Context, reader client.Reader, cm *corev1.ConfigMap, s spec) error {
+	return retry.OnError(retry.DefaultRetry, isStale, func() error {
+		err := r.syncOnce(ctx, reader, cm, s)
+		reader = r.Live
 		return err
 	})
 }
 
-func (r *Reconciler) apply(ctx context.Context, from client.Reader, cm *corev1.ConfigMap, s spec) error {
-	var list networkingv1.IngressList
-	if err := from.List(ctx, &list, client.InNamespace(cm.Namespace)); err != nil {
+func isStale(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
+}
+
+func (r *Reconciler) syncOnce(ctx context.Context, reader client.Reader, cm *corev1.ConfigMap, s spec) error {
+	live, err := readNamespace(ctx, reader, cm.Namespace)
+	if err != nil {
 		return err
 	}
-	live := make([]*ingress, len(list.Items))
-	for i := range list.Items {
-		live[i] = &list.Items[i]
-	}
-
 	changes, err := plan(cm, s, live)
-	errs := []error{err}
+	if err != nil {
+		return err
+	}
+	for _, finding := range changes.Findings {
+		ctrl.LoggerFrom(ctx).Info(finding.Message, "code", finding.Code, "object", finding.Object, "path", finding.Path)
+	}
+	return r.write(ctx, changes)
+}
+
+func readNamespace(ctx context.Context, reader client.Reader, name string) (namespace, error) {
+	var ingresses networkingv1.IngressList
+	err := reader.List(ctx, &ingresses, client.InNamespace(name))
+	if err != nil {
+		return namespace{}, err
+	}
+	var services corev1.ServiceList
+	err = reader.List(ctx, &services, client.InNamespace(name))
+	if err != nil {
+		return namespace{}, err
+	}
+	return namespace{ingresses: pointersTo(ingresses.Items), services: pointersTo(services.Items)}, nil
+}
+
+func pointersTo[T any](items []T) []*T {
+	pointers := make([]*T, len(items))
+	for i := range items {
+		pointers[i] = &items[i]
+	}
+	return pointers
+}
+
+// write goes on after a failed write, so that one Ingress cannot hold up an abort of the others.
+func (r *Reconciler) write(ctx context.Context, changes nginx.Changes) error {
+	var errs []error
+	for _, ing := range changes.Update {
+		errs = append(errs, r.Client.Update(ctx, ing))
+	}
 	for _, ing := range changes.Delete {
-		unchanged := client.Preconditions{UID: &ing.UID, ResourceVersion: &ing.ResourceVersion}
-		errs = append(errs, client.IgnoreNotFound(r.Client.Delete(ctx, ing, unchanged)))
+		ifUnchanged := client.Preconditions{UID: &ing.UID, ResourceVersion: &ing.ResourceVersion}
+		errs = append(errs, client.IgnoreNotFound(r.Client.Delete(ctx, ing, ifUnchanged)))
 	}
 	for _, ing := range changes.Create {
 		errs = append(errs, r.Client.Create(ctx, ing))
-	}
-	for _, ing := range changes.Update {
-		for _, f := range albaction.Check(ing) {
-			ctrl.LoggerFrom(ctx).Info(f.Message, "ingress", ing.Name, "code", f.Code, "path", f.Path)
-		}
-		errs = append(errs, r.Client.Update(ctx, ing))
 	}
 	return errors.Join(errs...)
 }

@@ -17,8 +17,11 @@ const Label = "noclobber.example.com/canary"
 type spec struct {
 	StableService string `json:"stableService"`
 	CanaryService string `json:"canaryService"`
-	// Weight is the canary's percentage. 0 aborts.
+	// Weight is the canary's percentage.
 	Weight int32 `json:"weight"`
+	// Abort takes all traffic back, whatever Weight says. Unlike a weight of 0,
+	// it also removes the header and cookie rules of NginxAnnotations.
+	Abort bool `json:"abort"`
 
 	ALBIngresses []string `json:"albIngresses"`
 	// ALBPort is needed only for an Ingress that has no action yet.
@@ -28,12 +31,14 @@ type spec struct {
 	NginxAnnotations map[string]string `json:"nginxAnnotations"`
 }
 
-func readSpec(cm *corev1.ConfigMap) (s spec, err error) {
-	if err := yaml.UnmarshalStrict([]byte(cm.Data["spec"]), &s); err != nil {
-		return s, fmt.Errorf("data.spec: %w", err)
+func readSpec(cm *corev1.ConfigMap) (spec, error) {
+	var s spec
+	err := yaml.UnmarshalStrict([]byte(cm.Data["spec"]), &s)
+	if err != nil {
+		return spec{}, fmt.Errorf("data.spec: %w", err)
 	}
-	if len(s.ALBIngresses)+len(s.NginxIngresses) == 0 {
-		return s, errors.New("data.spec: name an Ingress in albIngresses or nginxIngresses")
+	if len(s.ALBIngresses) == 0 && len(s.NginxIngresses) == 0 {
+		return spec{}, errors.New("data.spec: name an Ingress in albIngresses or nginxIngresses")
 	}
 	return s, nil
 }

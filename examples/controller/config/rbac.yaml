@@ -22,6 +22,10 @@ rules:
   - apiGroups: [""]
     resources: [configmaps/finalizers]
     verbs: [update]
+  # For the Routers' findings, such as a canary Service that does not exist.
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [list, watch]
   - apiGroups: [networking.k8s.io]
     resources: [ingresses]
     verbs: [get, list, watch, create, update, delete]
