@@ -24,11 +24,21 @@ type call struct {
 	// unnamed are the routes that the owner holds and does not name.
 	named, unnamed []*draft.Draft
 	// drafts has each route of live that the call has read.
-	drafts   map[*Route]*draft.Draft
+	drafts map[*Route]*draft.Draft
+	// roles has an entry for each of named and unnamed.
+	roles    map[*draft.Draft]role
 	ownerErr error
 	inputErr error
 	report   routing.Report
 }
+
+type role int
+
+const (
+	bystander role = iota
+	namedRoute
+	unnamedRoute
+)
 
 // begin reads the routes that the call is about. The call starts as a retreat.
 func (r Router) begin(live []*Route) *call {
@@ -36,6 +46,7 @@ func (r Router) begin(live []*Route) *call {
 		router:   r,
 		editor:   draft.Editor{Owner: r.Owner, RouteNames: r.HeaderRoutes, Gone: r.Gone},
 		drafts:   map[*Route]*draft.Draft{},
+		roles:    map[*draft.Draft]role{},
 		ownerErr: owner.CheckName("owner", r.Owner),
 		report:   routing.Report{Direction: routing.Retreat},
 	}
@@ -46,7 +57,9 @@ func (r Router) begin(live []*Route) *call {
 	c.selection = routing.Select(c.live, r.Routes, recordMentions(r.Owner))
 	for _, route := range c.selection.Named {
 		if c.drafts[route] == nil {
-			c.named = append(c.named, c.open(route))
+			opened := c.open(route)
+			c.named = append(c.named, opened)
+			c.roles[opened] = namedRoute
 		}
 	}
 	for _, route := range c.selection.Unnamed {
@@ -56,6 +69,7 @@ func (r Router) begin(live []*Route) *call {
 		opened := c.open(route)
 		if opened.IsHeld() || opened.RecordErr != nil {
 			c.unnamed = append(c.unnamed, opened)
+			c.roles[opened] = unnamedRoute
 		}
 	}
 	return c
@@ -107,7 +121,7 @@ func (c *call) checkInput(argumentErr error) {
 	}
 }
 
-// requireRoutes is the fault of a call that adds traffic, or is to take it back, and names no route.
+// requireRoutes refuses an empty list of names.
 func (c *call) requireRoutes() error {
 	if len(c.router.Routes) > 0 {
 		return nil
@@ -124,7 +138,7 @@ func (c *call) namespace() string {
 
 // fail reports that a route did not take an edit. Only a named route can stop a raise.
 func (c *call) fail(route *draft.Draft, errs ...error) {
-	if slices.Contains(c.unnamed, route) {
+	if c.roles[route] == unnamedRoute {
 		c.report.NotApplied(route.Route.Label(), errs...)
 	} else {
 		c.report.Fail(route.Route.Label(), errs...)

@@ -12,7 +12,6 @@ import (
 
 // putHeaderRoute writes a header route to the named routes.
 func (c *call) putHeaderRoute(h HeaderRoute) {
-	c.unnamed = nil
 	c.checkInput(errors.Join(h.validate(c.router.HeaderRoutes), c.requireRoutes()))
 	if c.inputErr != nil {
 		return
@@ -56,8 +55,7 @@ func (c *call) neighborsOf(route *draft.Draft) []draft.Neighbor {
 			continue
 		}
 		opened := c.open(other)
-		isEdited := slices.Contains(c.named, opened) || slices.Contains(c.unnamed, opened)
-		neighbors = append(neighbors, draft.Neighbor{Draft: opened, IsEdited: isEdited})
+		neighbors = append(neighbors, draft.Neighbor{Draft: opened, IsEdited: c.roles[opened] != bystander})
 	}
 	return neighbors
 }

@@ -30,9 +30,9 @@ func (r *rule) claim(name string) *ledger.Claim {
 	claim := *stored
 	claim.Others = slices.Clone(stored.Others)
 	followed, _ := splitOf(stored).followPorts(r, true)
-	claim.Stable.Backend = followed.Stable
+	follow(&claim.Stable, followed.Stable)
 	for i := range claim.Others {
-		claim.Others[i].Backend = followed.Others[i].Backend
+		follow(&claim.Others[i], followed.Others[i].Backend)
 	}
 	for target := range claim.Targets {
 		// An added backend is listed only while it has weight. One without is the user's.
@@ -42,10 +42,17 @@ func (r *rule) claim(name string) *ledger.Claim {
 	return &claim
 }
 
+// follow moves a target to another port. A target that was not listed cannot have moved.
+func follow(target *ledger.Target, moved spec.Backend) {
+	if !target.Absent {
+		target.Backend = moved
+	}
+}
+
 // agreesWith is true if the claim needs no correction.
 func (r *rule) agreesWith(claim *ledger.Claim) bool {
 	for target := range claim.Targets {
-		isOnAnotherPort := !r.Has(target.Backend) && r.Has(anyPort(target.Backend))
+		isOnAnotherPort := !r.Has(target.Backend) && r.Has(onPossiblePorts(target))
 		if isOnAnotherPort || (target.Added && r.WeightOf(target.Backend) == 0) {
 			return false
 		}

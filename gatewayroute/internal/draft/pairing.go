@@ -55,6 +55,7 @@ type pairing struct {
 // pairings go from the surest sign to the weakest. A user may reorder rules,
 // and may edit the matches or the backends of any of them.
 var pairings = []pairing{
+	{needsKey: true, fits: (*rule).isAsRecorded},
 	{needsKey: true, fits: func(r *rule, claim *ledger.Claim) bool {
 		isListed := func(other ledger.Target) bool { return r.Has(other.Backend) }
 		return r.Has(claim.Stable.Backend) && slices.ContainsFunc(claim.Others, isListed)
@@ -63,19 +64,44 @@ var pairings = []pairing{
 		return r.Has(claim.Stable.Backend)
 	}},
 	{needsKey: false, fits: func(r *rule, claim *ledger.Claim) bool {
-		return claim.Moved && r.Has(anyPort(claim.Stable.Backend)) && r.sendsToOthersOf(claim)
+		return claim.Moved && r.Has(onPossiblePorts(&claim.Stable)) && r.sendsToOthersOf(claim)
 	}},
 	{needsKey: true, fits: func(r *rule, claim *ledger.Claim) bool {
-		return r.Has(anyPort(claim.Stable.Backend)) || (claim.Moved && r.sendsToOthersOf(claim))
+		return r.Has(onPossiblePorts(&claim.Stable)) || (claim.Moved && r.sendsToOthersOf(claim))
 	}},
 	{needsKey: false, fits: func(r *rule, claim *ledger.Claim) bool {
 		return r.Has(claim.Stable.Backend)
 	}},
 }
 
+// isAsRecorded reports whether the rule lists the claim's backends just as it
+// did. That tells apart rules with the same matches, such as those of a TCPRoute.
+func (r *rule) isAsRecorded(claim *ledger.Claim) bool {
+	for target := range claim.Targets {
+		listings := 0
+		for i := range r.Refs {
+			if r.Refs[i].Backend.SameObject(target.Backend) {
+				listings++
+			}
+		}
+		if listings > 1 || r.Has(target.Backend) == target.Absent {
+			return false
+		}
+	}
+	return inScope(claim.RuleNames, r) && claim.Moved == r.isMoved(claim)
+}
+
 // sendsToOthersOf reports whether one of the claim's Others, on any port, has weight.
 func (r *rule) sendsToOthersOf(claim *ledger.Claim) bool {
-	return slices.ContainsFunc(claim.Others, func(other ledger.Target) bool { return r.WeightOf(anyPort(other.Backend)) > 0 })
+	return slices.ContainsFunc(claim.Others, func(other ledger.Target) bool { return r.WeightOf(onPossiblePorts(&other)) > 0 })
+}
+
+// onPossiblePorts returns a target on any port that the user may have moved it to.
+func onPossiblePorts(target *ledger.Target) spec.Backend {
+	if target.Absent {
+		return target.Backend
+	}
+	return anyPort(target.Backend)
 }
 
 func anyPort(backend spec.Backend) spec.Backend {

@@ -121,12 +121,12 @@ func (s Split) followPorts(r *rule, stableMayFollow bool) (followed Split, chang
 
 // withPorts returns the split with a port for each backend in one rule: its own
 // port there, or else that of the stable backend.
-func (s Split) withPorts(r *rule, claim *ledger.Claim) (Split, error) {
+func (s Split) withPorts(r *rule) (Split, error) {
 	resolved := s
 	resolved.Others = slices.Clone(s.Others)
 	var usualPort int32
 	for backend := range resolved.backends {
-		ref, err := s.onlyRef(r, *backend, claim)
+		ref, err := s.onlyRef(r, *backend)
 		if err != nil {
 			return Split{}, err
 		}
@@ -151,11 +151,7 @@ func (s Split) withPorts(r *rule, claim *ledger.Claim) (Split, error) {
 }
 
 // onlyRef returns the ref that a backend of the split stands for, or nil.
-func (s *Split) onlyRef(r *rule, backend spec.Backend, claim *ledger.Claim) (*spec.Ref, error) {
-	held := claim.Find(backend)
-	if held != nil && r.Has(held.Backend) && s.count(held.Backend) == 0 {
-		backend = held.Backend
-	}
+func (s *Split) onlyRef(r *rule, backend spec.Backend) (*spec.Ref, error) {
 	var found *spec.Ref
 	for i := range r.Refs {
 		ref := &r.Refs[i]

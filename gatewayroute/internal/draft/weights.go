@@ -182,7 +182,7 @@ func (d *Draft) plan(c choice, direction routing.Direction) error {
 		c.rule.setClaim(d.editor.Owner, c.settled)
 		return nil
 	}
-	s, err := c.split.withPorts(c.rule, c.claim)
+	s, err := c.split.withPorts(c.rule)
 	if err != nil {
 		return err
 	}
@@ -203,9 +203,10 @@ func (d *Draft) plan(c choice, direction routing.Direction) error {
 	}
 
 	claim.Moved = c.rule.isMoved(claim)
-	if !claim.Moved {
-		// The rule is as the user wrote it, so there is nothing to remember.
-		for target := range claim.Targets {
+	for target := range claim.Targets {
+		target.Absent = !c.rule.Has(target.Backend)
+		if !claim.Moved {
+			// The rule is as the user wrote it, so there is no weight to remember.
 			target.Was = ""
 		}
 	}

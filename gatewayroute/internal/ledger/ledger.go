@@ -40,6 +40,8 @@ type Claim struct {
 
 // Target is a backend whose weight an owner controls.
 type Target struct {
+	// Absent is true if the rule does not list the backend, which has no weight.
+	Absent bool `json:"absent,omitempty"`
 	// Added is true if the owner put the backend in the rule.
 	Added   bool         `json:"added,omitempty"`
 	Backend spec.Backend `json:"backend"`
