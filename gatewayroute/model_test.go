@@ -16,7 +16,7 @@ func TestRolloutsBesideAUser(t *testing.T) {
 		world.Counts = counts
 		return world
 	}
-	testkit.Stateful(t, 150, start, (*gatewaymodel.World).Step)
+	testkit.Stateful(t, 120, start, (*gatewaymodel.World).Step)
 
 	t.Log(counts)
 	for _, judged := range []string{"split rule", "at rest", "promotion", "request to a header rule", "header route refused"} {

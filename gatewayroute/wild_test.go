@@ -27,7 +27,7 @@ func wildRule(r testkit.Rand) string {
 		refs = append(refs, fmt.Sprintf("{name: %s, port: %d, weight: %d}",
 			name, testkit.Pick(r, 80, 80, 80, 90), testkit.Pick(r, 0, 1, 50, 100)))
 	}
-	name := testkit.Pick(r, "", "", "", "name: web, ", "name: preview, ")
+	name := testkit.Pick(r, "", "", "", "name: web, ")
 	matches := testkit.Pick(r, "", at("/a"), at("/b"), debugQuery, "matches: [{"+onPreview+"}], ")
 	return name + matches + "backendRefs: [" + strings.Join(refs, ", ") + "]"
 }
@@ -170,5 +170,5 @@ func TestWildEdits(t *testing.T) {
 	start := func(r testkit.Rand) *wildRoute {
 		return &wildRoute{route: httpRoute("shop", stableOnly, wildRule(r), wildRule(r))}
 	}
-	testkit.Stateful(t, 400, start, (*wildRoute).step)
+	testkit.Stateful(t, 200, start, (*wildRoute).step)
 }

@@ -56,7 +56,7 @@ func (d *Draft) choose(s Split, direction routing.Direction) []choice {
 
 // candidates returns the user's rules that are in the split's scope and have one of its backends.
 func (d *Draft) candidates(s Split, direction routing.Direction) []choice {
-	stableIsListed := slices.ContainsFunc(d.rules, func(r *rule) bool { return r.isUsers() && r.Has(s.Stable) })
+	stableIsListed := slices.ContainsFunc(d.rules, func(r *rule) bool { return r.isUsers() && inScope(s.RuleNames, r) && r.Has(s.Stable) })
 	candidates := make([]choice, 0, len(d.rules))
 	var last choice
 	for _, r := range d.rules {
@@ -78,9 +78,10 @@ func (d *Draft) candidates(s Split, direction routing.Direction) []choice {
 // look returns a rule with its view. stableIsListed says whether some rule has the stable backend on the wanted port.
 func (d *Draft) look(r *rule, s Split, direction routing.Direction, stableIsListed bool) choice {
 	c := choice{rule: r, view: &view{claim: r.claim(d.editor.Owner)}}
-	stableMayFollow := c.claim != nil && c.claim.Moved
+	heldStable := c.claim != nil && !c.claim.Stable.Absent
+	stableMayFollow := heldStable && c.claim.Moved
 	if direction == routing.Retreat {
-		stableMayFollow = c.claim != nil || !stableIsListed
+		stableMayFollow = heldStable || !stableIsListed
 	}
 	c.split, c.portChanged = s.followPorts(r, stableMayFollow)
 	c.isCandidate = c.hasBackendOfSplit() && !c.belongsToFormerStable()

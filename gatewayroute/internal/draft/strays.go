@@ -23,7 +23,7 @@ func (d *Draft) FindStrays(targets ...spec.Backend) {
 	}
 	var candidates []*rule
 	for _, r := range d.rules {
-		if r.Name != "" && d.mayBeStray(r, targets) {
+		if r.Name != "" && r.mayBeStray(targets) {
 			candidates = append(candidates, r)
 		}
 	}
@@ -64,9 +64,8 @@ func (d *Draft) LikelyTargets() []spec.Backend {
 
 // mayBeStray reports whether the rule is unrecorded, always matches on a header,
 // and has one of targets as its only backend.
-func (d *Draft) mayBeStray(r *rule, targets []spec.Backend) bool {
-	isAnothers := func(claim *ledger.Claim) bool { return claim.Owner != d.editor.Owner }
-	if !r.isUsers() || !slices.ContainsFunc(targets, r.sendsOnlyTo) || slices.ContainsFunc(r.claims, isAnothers) {
+func (r *rule) mayBeStray(targets []spec.Backend) bool {
+	if !r.isUsers() || len(r.claims) > 0 || !slices.ContainsFunc(targets, r.sendsOnlyTo) {
 		return false
 	}
 	return !slices.ContainsFunc(r.Matches, func(m match.Match) bool { return len(m.Headers) == 0 })
@@ -149,7 +148,7 @@ func (d *Draft) namelessStrays(targets []spec.Backend) []*rule {
 		if !r.isUsers() {
 			continue
 		}
-		if r.Name != "" || !d.mayBeStray(r, targets) || len(d.headersBeyondBase(r)) == 0 {
+		if r.Name != "" || !r.mayBeStray(targets) || len(d.headersBeyondBase(r)) == 0 {
 			break
 		}
 		found = append(found, r)
