@@ -5,9 +5,10 @@
 //
 //   - [github.com/noclobber/noclobber/albaction]: weights and header routes on AWS ALB Ingresses
 //   - [github.com/noclobber/noclobber/nginx]: ingress-nginx canary Ingresses
+//   - [github.com/noclobber/noclobber/gatewayroute]: weights and header routes on Gateway API routes
 //   - [github.com/noclobber/noclobber/annotations]: key prefixes, and merging with ownership
-//   - [github.com/noclobber/noclobber/svcfields]: the Service fields that an update must carry over
-//   - [github.com/noclobber/noclobber/helmports]: ports and metadata in a Helm values block
+//   - [github.com/noclobber/noclobber/svcfields]: Service updates that keep immutable fields and other people's
+//   - [github.com/noclobber/noclobber/helmports]: ports in a Helm values block, and in what a chart rendered
 //
 // # Rules that every package follows
 //
@@ -22,7 +23,12 @@
 // several and send one Update: it fails on a concurrent change instead of
 // erasing it.
 //
-// An error names the object, the field and the remedy. All causes come back,
-// sorted and joined, and errors.As finds a *field.Error among them. Unless a
-// function says otherwise, its other results are then zero.
+// Adding traffic is all or none, and taking it back cannot fail. A controller
+// stops at the first error, so an error on the way back would keep a bad release
+// in service. A Router reports such a fault as a [Finding].
+//
+// An error names the object, the field and the remedy. Its causes are sorted and
+// joined, and errors.As finds a *field.Error among them. A fault that stops the
+// reading hides those behind it, and one ALB action gives at most 20 causes.
+// Unless a function says otherwise, its other results are zero beside an error.
 package noclobber

@@ -1,10 +1,13 @@
 // Package albaction edits the annotations that tell the AWS Load Balancer
 // Controller where to forward traffic, and keeps the rest of what users wrote.
 //
-// A rollout controller uses an [Owner]: [Owner.SetWeights] at each step,
-// [Owner.SetHeaderRoute] for previews, and [Release] at the end. [EditAll]
-// applies any of them to several Ingresses, and [Check] finds what AWS would
-// refuse. [MergeForwardConfig] edits one annotation value, with no ownership.
+// A rollout controller uses a [Router], which moves several Ingresses together:
+// [Router.SetWeights] at each step, [Router.SetHeaderRoute] for previews,
+// [Router.Abort] to take all traffic back, and [Router.Release] at the end.
+// [Check] finds what the load balancer controller or AWS would refuse.
+//
+// The methods of [Owner] make the same edits on one Ingress, and refuse what
+// they cannot do. [MergeForwardConfig] edits one annotation value, with no ownership.
 //
 // The package does not call AWS, so it cannot tell when a weight has reached
 // the load balancer.

@@ -39,8 +39,8 @@ func IngressNames(single string, several []string) ([]string, error) {
 }
 
 // EditAll calls edit on every Ingress. It returns those that need a write, in
-// order, and the errors of the others beside them. A promotion should write
-// nothing if there is an error; an abort should write what it can.
+// order, and the errors of the others beside them. To move traffic, use a
+// [Router], which also decides what an error means.
 func EditAll(ingresses []*Ingress, edit func(*Ingress) (*Ingress, bool, error)) ([]*Ingress, error) {
 	if edit == nil {
 		return nil, fault.Join(field.Required(field.NewPath("edit"), "pass a function, not nil"))

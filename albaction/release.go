@@ -9,11 +9,14 @@ import (
 // Release ends an owner's control of an Ingress. It gives the owner's whole
 // weight to the stable target, restores stickiness, and removes the owner's
 // header routes, its other added groups and its entries in noclobber's record
-// and argo-rollouts' two. It keeps the action. An action that sent all traffic
-// to stable comes back as the user wrote it. A stable target that the user has
-// removed, after sending all traffic elsewhere, is not put back.
+// and argo-rollouts' two. It keeps the action.
 //
-// It needs only the name, since it runs after the owner has been deleted.
+// An action that sent all traffic to stable, or to a placeholder, comes back as
+// the user wrote it. The user's own groups get the share that the user last gave
+// them. A stable target that the user has removed, after sending all traffic
+// elsewhere, is not put back.
+//
+// Release needs only the name, since it runs after the owner has been deleted.
 func Release(ing *Ingress, owner string) (updated *Ingress, changed bool, err error) {
 	return Owner{Name: owner}.edit(ing, ingressEdit{apply: func(d *draft.Draft) error {
 		argoErr := d.CheckArgoForRemoval()

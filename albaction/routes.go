@@ -13,11 +13,11 @@ type HeaderRoute struct {
 	Name string
 	// Base is the action whose hosts, paths and conditions the route narrows.
 	Base string
-	// Headers must all match, each with any of its one to three values.
+	// Headers must all match, each with any of its one to five values.
 	// In a value, * and ? are wildcards.
 	Headers map[string][]string
 	// Target gets all matching requests; its Weight is ignored. A Port that is
-	// left out is taken from Base.
+	// left out is taken from Base, and follows it when the user changes it.
 	Target     Target
 	Stickiness *Stickiness
 }

@@ -18,7 +18,8 @@ const defaultTotal = 100
 type Split struct {
 	// Actions names the actions to edit. The default is Stable.Service, so set
 	// it for a root Service or ping-pong. The Ingress must route to at least one,
-	// and the rest are skipped. The owner's other actions stay until [Release].
+	// and the rest are skipped. A [Router] releases the owner's other actions.
+	// With [Owner.SetWeights] they stay until [Release].
 	Actions []string
 	// Stable gets Total minus the weights of Others. Its Weight is ignored.
 	Stable Target
@@ -33,7 +34,7 @@ type Split struct {
 	// If the user had none, it is then written as disabled.
 	Stickiness *Stickiness
 	// Overwrite replaces a value or a record that cannot be read or merged, but
-	// never another owner's. What it replaces is lost.
+	// never another owner's, and never a newer record. What it replaces is lost.
 	Overwrite bool
 }
 
@@ -42,6 +43,8 @@ type Split struct {
 //
 // The owner controls the weight of every target in its last Split. A target
 // that it drops is removed if the owner added it, and set to 0 if the user wrote it.
+// The weights are written as given, even where that changes the share of the
+// user's own groups; [Release] gives that share back.
 func (o Owner) SetWeights(ing *Ingress, s Split) (updated *Ingress, changed bool, err error) {
 	return o.edit(ing, ingressEdit{
 		argumentErrs: s.validate(),

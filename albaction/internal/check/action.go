@@ -89,9 +89,13 @@ func (c *checker) checkControl(key rules.ActionKey, action *forward.Action) {
 	if entry == nil {
 		return
 	}
+	// A group stays the owner's when the user changes its port.
+	var held []forward.Backend
+	for _, target := range entry.Targets() {
+		held = append(held, action.Follow(target.Backend))
+	}
 	for i, group := range action.Groups {
-		_, isHeld := entry.Find(group.Backend)
-		if group.Weight > 0 && !isHeld {
+		if group.Weight > 0 && !slices.Contains(held, group.Backend) {
 			c.findings.Add(CodeUncontrolledWeight, action.GroupsPath().Index(i),
 				"%s keeps its weight of %d on top of those of owner %q, even on an abort; set it to 0 unless that is meant",
 				group.Label(), group.Weight, entry.Owner)

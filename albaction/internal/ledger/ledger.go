@@ -124,7 +124,7 @@ func (l *Ledger) PutAction(action Action) {
 	if old == nil {
 		l.actions = append(l.actions, action)
 		l.changed = true
-	} else if !old.Claim.Equal(&action.Claim) || !ptr.Equal(old.Stickiness, action.Stickiness) {
+	} else if !old.Equal(&action.Claim) || !ptr.Equal(old.Stickiness, action.Stickiness) {
 		*old = action
 		l.changed = true
 	}

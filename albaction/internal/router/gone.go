@@ -26,9 +26,6 @@ func (e *edit) isAvailable(key rules.ActionKey) bool {
 // releaseGoneOwners releases the owners that no longer exist and have the key,
 // or header routes ahead of its action. It returns why one of them still has the key.
 func (e *edit) releaseGoneOwners(key rules.ActionKey) error {
-	if e.Gone == nil || e.recordErr != nil {
-		return nil
-	}
 	// argo-rollouts' record can give one key to several owners.
 	for other := e.draft.OtherOwner(key); other != "" && e.gone(other); other = e.draft.OtherOwner(key) {
 		err := e.draft.ActAs(other, ReleaseAll)
