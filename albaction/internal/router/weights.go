@@ -113,8 +113,14 @@ func (e *edit) setNamedActions(request *Request) (tookEffect bool) {
 			// An action that has lost its path must not come back at an old weight.
 			anyIsInUse = anyIsInUse || !e.isRaise()
 			e.setAction(key, &request.Split)
-		case !e.isRaise() && e.draft.OtherOwner(key) == "" && !weights.IsAbsent(e.draft.ActionText(key)):
-			// The same goes for one that has also lost its record.
+		case e.draft.OtherOwner(key) != "" || weights.IsAbsent(e.draft.ActionText(key)):
+			// No path uses the name, and there is nothing of the owner's under it.
+		case e.isRaise():
+			// The same call is a retreat when it is repeated, and must then find
+			// nothing to lower. An action that no path uses stops no raise.
+			_ = weights.Lower(e.draft, key, &request.Split)
+		default:
+			// An action that has lost its path and its record must not come back at an old weight either.
 			anyIsInUse = true
 			e.lower(key, &request.Split, nil)
 		}

@@ -5,6 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/noclobber/noclobber/albaction/internal/argo"
+	"github.com/noclobber/noclobber/albaction/internal/conditions"
 	"github.com/noclobber/noclobber/albaction/internal/draft"
 	"github.com/noclobber/noclobber/albaction/internal/forward"
 	"github.com/noclobber/noclobber/albaction/internal/ledger"
@@ -32,11 +33,14 @@ func Set(d *draft.Draft, route ledger.Route, options Options) error {
 	if old != nil {
 		writtenHeaders = old.Headers
 		route.TransformsHash = old.TransformsHash
+	} else if conditions.Contains(d.Annotation(route.Key.Conditions()), conditions.ForHeaders(route.Headers)) {
+		// An adopted route has these very headers, so any that follow them are the user's.
+		writtenHeaders = route.Headers
 	}
 
 	b := readBase(d, route.BaseKey())
 	portErr := fillPort(b, &route)
-	conditions, err := b.admit(&route, writtenHeaders)
+	conditionsText, err := b.admit(&route, writtenHeaders)
 	err = fault.Join(portErr, err)
 	if err != nil {
 		return err
@@ -46,7 +50,7 @@ func Set(d *draft.Draft, route ledger.Route, options Options) error {
 		return err
 	}
 
-	d.SetAnnotation(route.Key.Conditions(), conditions)
+	d.SetAnnotation(route.Key.Conditions(), conditionsText)
 	d.Ledger.PutRoute(route)
 	d.Ledger.OrderRoutes(d.Owner.Name, options.Order)
 	RefreshAll(d)

@@ -48,6 +48,10 @@ func Release(d *draft.Draft, entry *ledger.Action) error {
 		if err != nil {
 			return err
 		}
+		err = checkLogin(d, &action, entry.Stable.Backend, text)
+		if err != nil {
+			return err
+		}
 		d.SetAnnotation(string(entry.Key), text)
 	}
 	d.Ledger.Delete(entry.Key)

@@ -61,9 +61,19 @@ func Observe(d *draft.Draft, key rules.ActionKey, s *Split, step *routing.Step) 
 			step.SeeOther(routing.Share{Weight: weight, Total: total}, routing.Share{Weight: int64(other.Weight), Total: int64(s.Total)})
 		}
 	}
-	if last != nil && !s.isStable(last.Stable.Backend) && slices.ContainsFunc(last.Others, func(h ledger.Held) bool { return s.isStable(h.Backend) }) {
+	if s.promotesCanaryOf(d.Ledger.Action(key)) {
 		step.SeePromoted(routing.Share{Weight: weightOf(s.isStable), Total: total}, routing.Share{Weight: stableWeight, Total: int64(s.Total)})
 	}
+}
+
+// promotesCanaryOf reports whether the split's Stable is one of an entry's other
+// targets. The entry, which may be nil, must be from our own record: an entry
+// that is adopted from argo-rollouts only guesses which target is stable.
+func (s *Split) promotesCanaryOf(entry *ledger.Action) bool {
+	if entry == nil || s.isStable(entry.Stable.Backend) {
+		return false
+	}
+	return slices.ContainsFunc(entry.Others, func(held ledger.Held) bool { return s.isStable(held.Backend) })
 }
 
 // ByRecord returns the split that takes traffic back on a recorded action: the

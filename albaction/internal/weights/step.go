@@ -61,6 +61,11 @@ func (st *step) write(wanted *Split) (outcome, error) {
 		return outcome{}, err
 	}
 
+	err = st.settleUnlisted(&claim, edit, wanted)
+	if err != nil {
+		return outcome{}, err
+	}
+
 	next := outcome{claim: claim}
 	next.text, err = st.action.Apply(edit)
 	if err != nil {
@@ -72,6 +77,35 @@ func (st *step) write(wanted *Split) (outcome, error) {
 		next.text, err = forward.EndOverride(st.action.Key, next.text, lastOverride)
 	}
 	return next, err
+}
+
+// settleUnlisted deals with the claim's targets that the edit leaves out of the
+// action, and whose port was inferred. Each keeps its recorded port, so that a
+// repeat writes the same record. It is an error if one has no port to record.
+func (st *step) settleUnlisted(claim *ledger.Claim, edit forward.Edit, wanted *Split) error {
+	settle := func(held *ledger.Held) error {
+		if forward.HasTarget(edit.Set, held.Backend) {
+			return nil
+		}
+		portIsGiven := !held.Backend.NeedsPort() && wanted.namesExactly(held.Backend)
+		if st.last != nil && !portIsGiven {
+			for _, recorded := range st.last.Targets() {
+				if recorded.Backend.SameIgnoringPort(held.Backend) {
+					held.Backend = recorded.Backend
+				}
+			}
+		}
+		if held.Backend.NeedsPort() {
+			return st.action.NoPortError(held.Backend)
+		}
+		return nil
+	}
+
+	err := settle(&claim.Stable)
+	for i := range claim.Others {
+		err = fault.Join(err, settle(&claim.Others[i]))
+	}
+	return err
 }
 
 // idleIsOptional reports whether a target that gets no traffic may be left out.
