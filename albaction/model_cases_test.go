@@ -1,0 +1,94 @@
+package albaction_test
+
+// This file holds short forms of sequences that are rare in the model.
+
+import (
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/noclobber/noclobber/albaction"
+	"github.com/noclobber/noclobber/internal/testkit"
+)
+
+// viaRouter turns a Router's call on one Ingress into an edit, so that apply holds it to the rules for every edit.
+func viaRouter(call func(albaction.Router, []*Ingress) (albaction.Changes, error)) edit {
+	return func(ing *Ingress) (*Ingress, bool, error) {
+		router := albaction.Router{Owner: shop, Ingresses: []string{"shop"}, HeaderRoutes: []string{"hdr"}}
+		changes, err := call(router, []*Ingress{ing})
+		return afterWrites([]*Ingress{ing}, changes.Update...)[0], len(changes.Update) > 0, err
+	}
+}
+
+func splitViaRouter(stable, canary string, weight int32, actions ...string) edit {
+	s := albaction.Split{Actions: actions, Stable: Target{Service: stable}, Others: []Target{{Service: canary, Weight: weight}}}
+	return viaRouter(func(r albaction.Router, live []*Ingress) (albaction.Changes, error) { return r.SetWeights(live, s) })
+}
+
+func TestRouterRareSequences(t *testing.T) {
+	const (
+		onlyVM     = `{"type":"forward","forwardConfig":{"targetGroups":[{"targetGroupARN":"arn:vm"}]}}`
+		teamHeader = `,{"field":"http-header","httpHeaderConfig":{"httpHeaderName":"X-Team","values":["web"]}}]`
+	)
+	toZero := splitViaRouter("shop-stable", "shop-canary", 0)
+	adoptRoute := viaRouter(func(r albaction.Router, live []*Ingress) (albaction.Changes, error) {
+		return r.SetHeaderRoute(live, route("hdr"))
+	})
+	narrowed := strings.TrimSuffix(argoRouteConditions, "]") + teamHeader
+
+	withLogin := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: "store", Name: "shop-canary"}}
+	withLogin.Annotations = map[string]string{alb + "auth-type": "cognito"}
+	releaseBesideLogin := viaRouter(func(r albaction.Router, live []*Ingress) (albaction.Changes, error) {
+		r.Services = []*corev1.Service{withLogin}
+		return r.Release(live), nil
+	})
+
+	for name, c := range map[string]struct {
+		start     *Ingress
+		edits     []edit
+		key, want string
+	}{
+		"a retreat records no Service without a port": {
+			start: ingress(onlyVM),
+			edits: []edit{toZero},
+			key:   recordKey,
+			want:  "",
+		},
+		"a raise lowers an action that has no path and no record": {
+			start: ingress(lone, alb+"actions.spare", forward("shop-stable:80:50 shop-canary:80:50")),
+			edits: []edit{splitViaRouter("shop-stable", "shop-canary", 20, "shop-stable", "spare")},
+			key:   alb + "actions.spare",
+			want:  forward("shop-stable:80:80 shop-canary:80:20"),
+		},
+		"a removed canary keeps its recorded port": {
+			start: apply(t, ingress(lone), weigh(shop, canaryAt(10))),
+			edits: []edit{reapply(forward("shop-stable:81:5 vm:81:5 shop-canary:80:5")), toZero},
+			key:   stableKey,
+			want:  forward("shop-stable:81:10 vm:81:5"),
+		},
+		"the order of groups in argo-rollouts' form makes no cutover": {
+			start: ingress(argoForm("ping:80:50 pong:80:50"), argoKey, argoOwnsStable, recordKey, "{"),
+			edits: []edit{splitViaRouter("ping", "pong", 0, "shop-stable")},
+			key:   stableKey,
+			want:  argoForm("ping:80:100 pong:80:0"),
+		},
+		"Release turns no login off": {
+			start: apply(t, ingress(lone), weigh(shop, canaryAt(10))),
+			edits: []edit{reapply(forward("shop-canary:80:1")), releaseBesideLogin},
+			key:   stableKey,
+			want:  forward("shop-canary:80:1"),
+		},
+		"an adopted route keeps the header that a user appended": {
+			start: ingress(lone, hdrAction, forward("shop-canary:80:100"), hdrConditions, narrowed),
+			edits: []edit{adoptRoute},
+			key:   hdrConditions,
+			want:  narrowed,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			testkit.Equal(t, c.want, apply(t, c.start, c.edits...).Annotations[c.key])
+		})
+	}
+}

@@ -1,0 +1,533 @@
+package albaction_test
+
+// This file holds what each verb of a Router must achieve, and the causes for
+// which it may refuse or give up.
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/noclobber/noclobber/albaction"
+)
+
+func othersOf(s albaction.Split) (services []string, weight int32) {
+	for _, other := range s.Others {
+		services = append(services, other.Service)
+		weight += other.Weight
+	}
+	return services, weight
+}
+
+func (o *modelOutcome) named() []*modelChange {
+	return slices.DeleteFunc(slices.Clone(o.ingresses), func(c *modelChange) bool { return !c.isNamed })
+}
+
+func (o *modelOutcome) missing() []string {
+	return slices.DeleteFunc(slices.Clone(o.rollout.ingresses), func(name string) bool { return ingressNamed(o.world.live, name) != nil })
+}
+
+// inUse lists the rollout's named actions that have a path, or that the record gives to it.
+func (o *modelOutcome) inUse(v *modelView) []string {
+	return slices.DeleteFunc(slices.Clone(o.rollout.actions), func(name string) bool {
+		isRecorded := v.records.entry(name).Owner == o.rollout.name && v.action(name).Type != lbAbsent
+		return !v.listener.uses(name) && !isRecorded
+	})
+}
+
+// heldTargets lists the Services whose weights in an action are surely the rollout's.
+func (o *modelOutcome) heldTargets(v *modelView, name string, s albaction.Split) []string {
+	targets, _ := othersOf(s)
+	targets = append(targets, s.Stable.Service)
+	entry := v.records.entry(name)
+	if entry.Owner == o.rollout.name {
+		targets = append(targets, entry.others()...)
+	}
+	isArgos := entry.Owner == "" && slices.Contains(v.records.argo[o.rollout.name], alb+"actions."+name)
+	if isArgos && v.action(name).Note == "" && !v.records.unreadable {
+		targets = append(targets, o.rollout.trial)
+	}
+	if v.action(name).loneTarget() == name {
+		targets = append(targets, name)
+	}
+	return targets
+}
+
+func (o *modelOutcome) judgeSetWeights(s albaction.Split) error {
+	_, othersWeight := othersOf(s)
+	isCutover := o.isCutover(s)
+	isRetreat := !isCutover && (othersWeight == 0 || o.nothingWouldRise(s))
+	switch {
+	case o.err != nil && isRetreat:
+		return errors.New("a retreat returns an error")
+	case o.err != nil:
+		return o.judgeRefusal("a raise", func(c *modelChange) string { return o.obstacleToRaise(c.before, s) })
+	case othersWeight == s.Total || o.somethingRose(s):
+		o.reach(fmt.Sprintf("a raise is made (cutover: %t)", isCutover))
+		return errors.Join(o.judgeRaise(s), o.judgeCleanUp(), o.judgeRefresh())
+	default:
+		o.reach(fmt.Sprintf("SetWeights retreats (to 0: %t)", othersWeight == 0))
+		return errors.Join(o.judgeRetreat(s), o.judgeCleanUp(), o.judgeRefresh())
+	}
+}
+
+// isCutover reports whether the pods that have the traffic may go next.
+func (o *modelOutcome) isCutover(s albaction.Split) bool {
+	others, othersWeight := othersOf(s)
+	if othersWeight == s.Total {
+		return true
+	}
+	for _, c := range o.ingresses {
+		for _, name := range o.rollout.allActions {
+			action := c.before.action(name)
+			entry := c.before.records.entry(name)
+			isRecordedOther := slices.Contains(entry.others(), s.Stable.Service)
+			hasAll := action.weightOf(s.Stable.Service) > 0 && action.weightOf(append(others, o.rollout.trial)...) == 0
+			if isRecordedOther && !hasAll {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// nothingWouldRise is true only if some weights can be read, and each of Others has at least what s asks for.
+func (o *modelOutcome) nothingWouldRise(s albaction.Split) bool {
+	canReadSome := false
+	for _, c := range o.named() {
+		for _, name := range o.inUse(c.before) {
+			action := c.before.action(name)
+			if action.Type == lbBroken {
+				continue
+			}
+			whole := action.totalWeight() - action.weightOf(modelVM)
+			for _, other := range s.Others {
+				if whole == 0 || action.weightOf(other.Service)*int(s.Total) < int(other.Weight)*whole {
+					return false
+				}
+			}
+			canReadSome = canReadSome || c.before.records.entry(name).Owner == o.rollout.name
+		}
+	}
+	return canReadSome
+}
+
+// somethingRose reports whether one of Others has gained more than rounding explains.
+func (o *modelOutcome) somethingRose(s albaction.Split) bool {
+	for _, c := range o.named() {
+		for _, name := range o.inUse(c.before) {
+			before := c.before.action(name)
+			after := c.after.action(name)
+			for _, other := range s.Others {
+				weight := after.weightOf(other.Service)
+				isNew := weight > 0 && before.weightOf(other.Service) == 0
+				if isNew || (weight-1)*before.totalWeight() > before.weightOf(other.Service)*after.totalWeight() {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// judgeRaise requires the very weights of s in every action of every named Ingress.
+func (o *modelOutcome) judgeRaise(s albaction.Split) error {
+	if len(o.missing()) > 0 {
+		return errors.New("a raise passes over a missing Ingress")
+	}
+	_, othersWeight := othersOf(s)
+	wanted := append([]Target{at(s.Stable.Service, 0, s.Total-othersWeight)}, s.Others...)
+	for _, c := range o.named() {
+		if !slices.ContainsFunc(o.rollout.actions, c.after.listener.uses) {
+			return c.fault("a raise passes although no path uses the actions")
+		}
+		for _, name := range o.inUse(c.before) {
+			action := c.after.action(name)
+			for _, target := range wanted {
+				if action.weightOf(target.Service) != int(target.Weight) {
+					return c.fault("after a raise, %s does not have its weight in %s", target.Service, name)
+				}
+			}
+			if action.weightOf(o.heldTargets(c.before, name, s)...) != int(s.Total) {
+				return c.fault("after a raise, a dropped target or a placeholder has traffic in %s", name)
+			}
+		}
+	}
+	return nil
+}
+
+// judgeRefusal requires a cause for the call's error.
+func (o *modelOutcome) judgeRefusal(what string, obstacle func(*modelChange) string) error {
+	if len(o.missing()) > 0 {
+		o.reach(what + " is refused: an Ingress is missing")
+		return nil
+	}
+	for _, c := range o.named() {
+		cause := obstacle(c)
+		if cause != "" {
+			o.reach(what + " is refused: " + cause)
+			return nil
+		}
+	}
+	return errors.New(what + " is refused without a cause")
+}
+
+func (o *modelOutcome) obstacleToRaise(v *modelView, s albaction.Split) string {
+	if v.records.unreadable || v.records.argoBroken {
+		return "a record is unreadable"
+	}
+	if !slices.ContainsFunc(o.rollout.actions, v.listener.uses) {
+		return "no path uses the actions"
+	}
+	for _, name := range o.inUse(v) {
+		action := v.action(name)
+		heldWeight := action.weightOf(o.heldTargets(v, name, s)...)
+		switch {
+		case o.rivalHolds(v, name):
+			return "another owner has an action"
+		case action.Type != lbAbsent && !action.forwards():
+			return "an action is broken or not a forward"
+		case !o.hasUsablePort(action):
+			return "the port is unknown or has changed"
+		case action.needsLogin(o.world.services), action.Type == lbAbsent && o.hasLogin(s.Stable.Service):
+			return "it would turn a login off"
+		case heldWeight != action.totalWeight() && heldWeight != int(s.Total):
+			return "it would change the user's share"
+		}
+	}
+	return ""
+}
+
+func (o *modelOutcome) hasLogin(service string) bool {
+	return lbForward(lbService(service, 1)).needsLogin(o.world.services)
+}
+
+func (o *modelOutcome) rivalHolds(v *modelView, name string) bool {
+	return v.records.entry(name).Owner == modelRival && !o.world.rivalIsGone
+}
+
+func (o *modelOutcome) hasUsablePort(action lbAction) bool {
+	ports := action.ports()
+	if o.rollout.port == 0 {
+		return len(ports) == 1
+	}
+	return len(ports) == 0 || slices.Equal(ports, []string{"80"})
+}
+
+// judgeRetreat requires that Others have no more than s gives them, or else not-applied and a cause.
+func (o *modelOutcome) judgeRetreat(s albaction.Split) error {
+	for _, name := range o.missing() {
+		o.reach("a retreat meets a missing Ingress")
+		if !o.saysNotApplied(name) {
+			return fmt.Errorf("a retreat is silent about the missing Ingress %s", name)
+		}
+	}
+	for _, c := range o.named() {
+		for _, name := range o.inUse(c.before) {
+			if o.hasRetreated(c, name, s) {
+				continue
+			}
+			if !c.notApplied {
+				return c.fault("a retreat silently leaves traffic in %s", name)
+			}
+			cause := o.obstacleToRetreat(c.before, name)
+			if cause == "" {
+				return c.fault("a retreat gives up on %s without a cause", name)
+			}
+			o.reach("a retreat gives up: " + cause)
+		}
+		if c.notApplied && o.isInGoodOrder(c.before, s) {
+			return c.fault("a retreat reports not-applied without a cause")
+		}
+	}
+	return nil
+}
+
+func (o *modelOutcome) hasRetreated(c *modelChange, name string, s albaction.Split) bool {
+	action := c.after.action(name)
+	if action.Type == lbBroken {
+		return false
+	}
+	held := o.heldTargets(c.before, name, s)
+	whole := action.totalWeight() - action.weightOf(modelVM)
+	for _, service := range held {
+		if service == s.Stable.Service || service == name {
+			continue
+		}
+		wanted := 0
+		for _, other := range s.Others {
+			if other.Service == service {
+				wanted = int(other.Weight)
+			}
+		}
+		// A share of the weight that is there may be rounded up.
+		ceiling := (wanted*whole + int(s.Total) - 1) / int(s.Total)
+		if action.weightOf(service) > ceiling {
+			return false
+		}
+		if action.weightOf(service) < c.before.action(name).weightOf(service) {
+			o.reach("a retreat takes weight back, where a raise meets this: " + o.obstacleToRaise(c.before, s))
+		}
+	}
+	return true
+}
+
+// obstacleToRetreat says how going on would lose what a person wrote, or change what another owner holds.
+func (o *modelOutcome) obstacleToRetreat(v *modelView, name string) string {
+	switch {
+	case v.action(name).Type == lbBroken:
+		return "the action is broken"
+	case o.rivalHolds(v, name):
+		return "another owner has the action"
+	case v.records.Version > 1:
+		return "the record is newer"
+	case v.records.unreadable && strings.Contains(v.Annotations[recordKey], modelRival):
+		return "the broken record names another owner"
+	case v.action(name).needsLogin(o.world.services):
+		return "it would turn a login off"
+	}
+	return ""
+}
+
+// isInGoodOrder reports whether nothing on the Ingress could be the cause of not-applied.
+func (o *modelOutcome) isInGoodOrder(v *modelView, s albaction.Split) bool {
+	for _, name := range o.rollout.allActions {
+		if !v.action(name).forwards() || !v.listener.uses(name) || v.action(name).weightOf(modelVM) > 0 {
+			return false
+		}
+	}
+	for _, name := range o.rollout.routes {
+		exists := v.listener.uses(name) || v.action(name).Type != lbAbsent
+		if exists && (usersRouteAction(v, name) || v.records.entry(name).Owner == "" || o.obstacleToRoute(v, name) != "") {
+			return false
+		}
+	}
+	return o.obstacleToRaise(v, s) == ""
+}
+
+// judgeRefresh requires that each recorded route has followed its base: in
+// paths, conditions, login and, if the rollout gives none, in its port.
+func (o *modelOutcome) judgeRefresh() error {
+	for _, c := range o.named() {
+		for _, name := range o.rollout.routes {
+			if c.after.records.entry(name).Owner != o.rollout.name || !c.after.listener.uses(name) {
+				continue
+			}
+			o.reach("a route is refreshed")
+			err := o.isNarrow(c, name, nil)
+			if err != nil {
+				return err
+			}
+			route := c.after.action(name)
+			base := c.after.action(o.rollout.baseOf(name))
+			mustFollow := o.rollout.port == 0 && len(base.ports()) == 1
+			if mustFollow && !slices.Equal(route.ports(), base.ports()) {
+				return c.fault("route %s does not follow the port of its base", name)
+			}
+		}
+	}
+	return nil
+}
+
+// judgeCleanUp requires that the rollout holds only the actions that it names, once all its Ingresses exist.
+func (o *modelOutcome) judgeCleanUp() error {
+	for _, c := range o.ingresses {
+		for _, name := range o.rollout.allActions {
+			isNamed := c.isNamed && slices.Contains(o.rollout.actions, name)
+			if isNamed || c.before.records.entry(name).Owner != o.rollout.name {
+				continue
+			}
+			isHeld := c.after.records.entry(name).Owner == o.rollout.name
+			if !isHeld && !c.isNamed && len(o.missing()) > 0 {
+				return c.fault("%s is released while a named Ingress is missing", name)
+			}
+			mustWait := len(o.missing()) > 0 || !o.allNamedAreRouted()
+			if isHeld && !mustWait && !c.notApplied {
+				return c.fault("%s is no longer named, and is not released", name)
+			}
+			o.reach(fmt.Sprintf("an action is no longer named (released: %t)", !isHeld))
+		}
+	}
+	return nil
+}
+
+func (o *modelOutcome) allNamedAreRouted() bool {
+	return !slices.ContainsFunc(o.named(), func(c *modelChange) bool {
+		return !slices.ContainsFunc(o.rollout.actions, c.before.listener.uses)
+	})
+}
+
+func (o *modelOutcome) judgeAbort() error {
+	errs := []error{o.judgeRetreat(o.rollout.split(0)), o.judgeCleanUp()}
+	for _, c := range o.named() {
+		for _, name := range o.rollout.routes {
+			errs = append(errs, o.judgeAbortedRoute(c, name))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// judgeAbortedRoute requires that no path is left that sends requests to the canary, or to no action at all.
+func (o *modelOutcome) judgeAbortedRoute(c *modelChange, name string) error {
+	action := c.after.action(name)
+	if !c.after.listener.uses(name) {
+		if c.before.listener.uses(name) {
+			o.reach(fmt.Sprintf("an abort removes a route (recorded: %t)", c.before.records.entry(name).Owner != ""))
+		}
+		return nil
+	}
+	if action.Type != lbAbsent && action.weightOf(o.rollout.canary) == 0 {
+		return nil
+	}
+	if !c.notApplied {
+		return c.fault("an abort silently leaves route %s", name)
+	}
+	if !usersRouteAction(c.before, name) && c.before.records.Version <= 1 {
+		return c.fault("an abort gives up on route %s without a cause", name)
+	}
+	o.reach("an abort leaves a route: it is the user's, or the record is newer")
+	return nil
+}
+
+func (o *modelOutcome) judgeSetHeaderRoute(name string) error {
+	if o.err != nil {
+		return o.judgeRefusal("a route", func(c *modelChange) string { return o.obstacleToRoute(c.before, name) })
+	}
+	if len(o.missing()) > 0 {
+		return errors.New("a route passes over a missing Ingress")
+	}
+	base := o.rollout.baseOf(name)
+	for _, c := range o.named() {
+		if c.after.action(name).loneTarget() != o.rollout.canary || !c.after.listener.uses(name) {
+			return c.fault("route %s does not lead to the canary", name)
+		}
+		usersRules := c.after.listener.without(o.world.allRoutes()...)
+		withRoute := c.after.listener.without(slices.DeleteFunc(o.world.allRoutes(), func(other string) bool { return other == name })...)
+		needsTeam := strings.Contains(c.after.Annotations[alb+"conditions."+name], "X-Team")
+		for _, request := range modelRequests {
+			hasHeaders := slices.Contains(request.Headers, o.rollout.headerOf(name)) && (!needsTeam || slices.Contains(request.Headers, "X-Team"))
+			isWanted := hasHeaders && usersRules.serve(request) == base
+			if isWanted != (withRoute.serve(request) == name) {
+				return c.fault("route %s does not take just the requests of its base with its header: see %v", name, request)
+			}
+		}
+		transforms := c.after.Annotations[alb+"transforms."+name]
+		isUsers := strings.Contains(transforms, handMark("transforms", name))
+		// Without its record, the library cannot tell an old copy of the base's transforms from the user's own.
+		isRecorded := c.before.records.entry(name).Owner != "" || c.before.Annotations[alb+"transforms."+name] == ""
+		if isRecorded && !isUsers && transforms != c.after.Annotations[alb+"transforms."+base] {
+			return c.fault("route %s lacks the transforms of its base", name)
+		}
+		o.reach(fmt.Sprintf("a route is set (adopted: %t)", c.before.listener.uses(name) && c.before.records.entry(name).Owner == ""))
+	}
+	return nil
+}
+
+func (o *modelOutcome) obstacleToRoute(v *modelView, name string) string {
+	baseName := o.rollout.baseOf(name)
+	base := v.action(baseName)
+	baseRules := v.listener.only(baseName)
+	target := v.action(name).loneTarget()
+	switch {
+	case v.records.unreadable || v.records.argoBroken:
+		return "a record is unreadable"
+	case len(baseRules) == 0:
+		return "no path uses the base"
+	case baseRules[0].refused:
+		return "the base's conditions are broken"
+	case usersRouteAction(v, name):
+		return "the user has an action of that name"
+	case target != "" && target != o.rollout.canary && target != v.records.entry(name).Target.Service:
+		return "an action of that name has a target that is not recorded"
+	case o.rivalHolds(v, baseName):
+		return "another owner has the base"
+	case !base.forwards() || !o.hasUsablePort(base):
+		return "the port is unknown or has changed"
+	case base.needsLogin(o.world.services) && !o.hasLogin(o.rollout.canary):
+		return "it would skip a login"
+	case len(baseRules[0].conditions) > 0 && strings.Contains(v.Annotations[alb+"conditions."+name], "X-Team"):
+		return "it would have too many conditions"
+	}
+	return ""
+}
+
+func (o *modelOutcome) judgeRemoveHeaderRoutes(names []string) error {
+	if len(names) == 0 {
+		names = o.rollout.routes
+	}
+	for _, c := range o.ingresses {
+		for _, name := range o.rollout.allActions {
+			key := alb + "actions." + name
+			if c.before.Annotations[key] != c.after.Annotations[key] {
+				return c.fault("removing routes changes %s", name)
+			}
+		}
+		for _, name := range o.rollout.routes {
+			isWanted := !slices.Contains(names, name)
+			if isWanted && c.before.listener.uses(name) && !c.after.listener.uses(name) {
+				return c.fault("route %s is removed with another", name)
+			}
+			if !isWanted && c.isNamed {
+				err := o.judgeRemovedRoute(c, name)
+				if err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// judgeRemovedRoute requires that a recorded route is gone, and that one without a record is reported.
+func (o *modelOutcome) judgeRemovedRoute(c *modelChange, name string) error {
+	if !c.after.listener.uses(name) || usersRouteAction(c.before, name) {
+		return nil
+	}
+	entry := c.before.records.entry(name)
+	target := c.before.action(name).loneTarget()
+	if entry.Owner == o.rollout.name && (target == "" || target == entry.Target.Service) {
+		return c.fault("the recorded route %s stays", name)
+	}
+	// After ping-pong, a route without a record may lead to stable. It is then not known to be the rollout's.
+	leadsToStable := slices.ContainsFunc(c.before.records.Actions, func(e lbEntry) bool { return e.Stable.Service == target })
+	if !c.notApplied && !leadsToStable {
+		return c.fault("route %s stays, and is not reported", name)
+	}
+	o.reach("a route without a record is reported")
+	return nil
+}
+
+func (o *modelOutcome) judgeRelease() error {
+	var errs []error
+	for _, c := range o.ingresses {
+		for _, name := range o.rollout.allActions {
+			errs = append(errs, o.judgeReleasedAction(c, name))
+		}
+		for _, name := range o.rollout.routes {
+			if c.isNamed || c.before.records.entry(name).Owner != "" {
+				errs = append(errs, o.judgeRemovedRoute(c, name))
+			}
+		}
+		if c.isNamed && c.before.records.unreadable && !c.notApplied {
+			errs = append(errs, c.fault("Release is silent about an unreadable record"))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (o *modelOutcome) judgeReleasedAction(c *modelChange, name string) error {
+	entry := c.before.records.entry(name)
+	if entry.Owner != o.rollout.name {
+		return nil
+	}
+	isReleased := c.after.records.entry(name).Owner == "" && c.after.action(name).weightOf(entry.others()...) == 0
+	if isReleased {
+		o.reach(fmt.Sprintf("an action is released (to a placeholder: %t)", c.after.action(name).loneTarget() == name))
+		return nil
+	}
+	if !c.notApplied || o.obstacleToRetreat(c.before, name) == "" {
+		return c.fault("%s is not released, silently or without a cause", name)
+	}
+	return nil
+}
