@@ -1,0 +1,48 @@
+# Stable is an AWS target group, which the user wrote in the short form.
+# "midway" is what commit 4822ec1 made of "manifest". Never generate it again with later code.
+manifest:
+  metadata:
+    annotations:
+      alb.ingress.kubernetes.io/actions.shop-stable: '{"type": "forward", "targetGroupName":
+        "legacy"}'
+      team: web
+    name: shop
+    namespace: store
+  spec:
+    rules:
+    - host: shop.example.com
+      http:
+        paths:
+        - backend:
+            service:
+              name: shop-stable
+              port:
+                name: use-annotation
+          path: /
+          pathType: Prefix
+  status:
+    loadBalancer: {}
+midway:
+  metadata:
+    annotations:
+      alb.ingress.kubernetes.io/actions.shop-stable: '{"type": "forward", "forwardConfig":
+        {"targetGroups": [{"targetGroupName": "legacy", "weight": 70}, {"serviceName":
+        "shop-canary", "servicePort": 80, "weight": 30}]}}'
+      noclobber/alb: '{"actions":[{"key":"alb.ingress.kubernetes.io/actions.shop-stable","others":[{"added":true,"port":"80","service":"shop-canary"}],"owner":"shop","stable":{"name":"legacy","was":"short-form"},"total":100}],"version":1}'
+      team: web
+    name: shop
+    namespace: store
+  spec:
+    rules:
+    - host: shop.example.com
+      http:
+        paths:
+        - backend:
+            service:
+              name: shop-stable
+              port:
+                name: use-annotation
+          path: /
+          pathType: Prefix
+  status:
+    loadBalancer: {}
