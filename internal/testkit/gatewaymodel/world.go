@@ -146,6 +146,10 @@ func (w *World) call(run verb) (gatewayroute.Changes, error) {
 		if err != nil {
 			return changes, fmt.Errorf("the server refuses a result: %w", err)
 		}
+		err = testkit.Same(unnamedRules(updated), unnamedRules(stored))
+		if err != nil {
+			return changes, fmt.Errorf("the server changes a result: %w", err)
+		}
 		w.sites[i].live = stored
 		w.Counts["write"]++
 	}
@@ -157,6 +161,15 @@ func (w *World) call(run verb) (gatewayroute.Changes, error) {
 		return changes, fmt.Errorf("a repeat writes %s", describe(repeat.Update[0]))
 	}
 	return changes, nil
+}
+
+// unnamedRules leaves out the names, which a server may drop.
+func unnamedRules(route *unstructured.Unstructured) []any {
+	rules := rulesOf(route)
+	for _, r := range rules {
+		delete(r.(fields), "name")
+	}
+	return rules
 }
 
 func (w *World) split(canary, experimental int32) gatewayroute.Split {
