@@ -28,6 +28,7 @@ linters:
             - github.com/noclobber/noclobber$
             - github.com/noclobber/noclobber/albaction/internal/
             - github.com/noclobber/noclobber/annotations
+            - github.com/noclobber/noclobber/gatewayroute/internal/
             - github.com/noclobber/noclobber/internal/
             - k8s.io/api/
             - k8s.io/apimachinery/

@@ -2,6 +2,7 @@ package gatewayroute
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/noclobber/noclobber/internal/fault"
 	"github.com/noclobber/noclobber/internal/finding"
 	"github.com/noclobber/noclobber/internal/owner"
+	"github.com/noclobber/noclobber/internal/record"
 	"github.com/noclobber/noclobber/internal/routing"
 )
 
@@ -26,8 +28,12 @@ type call struct {
 	// drafts has each route of live that the call has read.
 	drafts map[*Route]*draft.Draft
 	// roles has an entry for each of named and unnamed.
-	roles    map[*draft.Draft]role
+	roles map[*draft.Draft]role
+
 	ownerErr error
+	// namespaceErr says why the call edits no route at all.
+	namespaceErr error
+	// inputErr says why a raise need not go on.
 	inputErr error
 	report   routing.Report
 }
@@ -38,13 +44,19 @@ const (
 	bystander role = iota
 	namedRoute
 	unnamedRoute
+	// releasedRoute is no longer the owner's, so its findings are not the owner's either.
+	releasedRoute
 )
 
-// begin reads the routes that the call is about. The call starts as a retreat.
-func (r Router) begin(live []*Route) *call {
+// begin starts a call on the named routes and the others that the owner holds.
+func (r Router) begin(live []*Route) *call { return r.newCall(live, recordMentions(r.Owner)) }
+
+// newCall reads the named routes, and those others that mayHold picks and the
+// owner holds. The call starts as a retreat.
+func (r Router) newCall(live []*Route, mayHold func(*Route) bool) *call {
 	c := &call{
 		router:   r,
-		editor:   draft.Editor{Owner: r.Owner, RouteNames: r.HeaderRoutes, Gone: r.Gone},
+		editor:   draft.Editor{Owner: r.Owner, RouteNames: r.HeaderRoutes, Gone: askOnce(r.Gone)},
 		drafts:   map[*Route]*draft.Draft{},
 		roles:    map[*draft.Draft]role{},
 		ownerErr: owner.CheckName("owner", r.Owner),
@@ -54,7 +66,12 @@ func (r Router) begin(live []*Route) *call {
 		c.editor.Owner = ""
 	}
 	c.live = slices.DeleteFunc(slices.Clone(live), func(route *Route) bool { return route == nil || !spec.IsRoute(route.Object) })
-	c.selection = routing.Select(c.live, r.Routes, recordMentions(r.Owner))
+	c.selection = routing.Select(c.live, r.Routes, mayHold)
+	c.namespaceErr = checkOneNamespace(slices.Concat(c.selection.Named, c.selection.Unnamed))
+	if c.namespaceErr != nil {
+		return c
+	}
+
 	for _, route := range c.selection.Named {
 		if c.drafts[route] == nil {
 			opened := c.open(route)
@@ -73,6 +90,28 @@ func (r Router) begin(live []*Route) *call {
 		}
 	}
 	return c
+}
+
+// askOnce remembers the answers of gone, since each may cost a request.
+func askOnce(gone func(owner string) bool) func(owner string) bool {
+	answers := map[string]bool{}
+	return func(name string) bool {
+		_, asked := answers[name]
+		if !asked && gone != nil {
+			answers[name] = gone(name)
+		}
+		return answers[name]
+	}
+}
+
+// checkOneNamespace refuses routes of several namespaces, since the same names mean another rollout in each.
+func checkOneNamespace(routes []*Route) error {
+	for _, route := range routes {
+		if route.GetNamespace() != routes[0].GetNamespace() {
+			return field.Invalid(field.NewPath("live"), route.GetNamespace(), "pass only the routes of one namespace")
+		}
+	}
+	return nil
 }
 
 // recordMentions returns a quick test that passes every route that an owner may hold.
@@ -99,11 +138,13 @@ func (c *call) routes() []*draft.Draft { return slices.Concat(c.named, c.unnamed
 // checkInput reports what is wrong before any edit: the owner's name, the
 // verb's argument, and routes that are missing or cannot be read.
 func (c *call) checkInput(argumentErr error) {
+	ownerObject := fault.Object("Owner", "", c.router.Owner)
+	c.report.Fail(ownerObject, c.namespaceErr)
 	inputErr := fault.Join(c.ownerErr, argumentErr)
 	if c.report.Direction == routing.Raise {
-		c.inputErr = inputErr
+		c.inputErr = fault.InObject(ownerObject, inputErr)
 	} else {
-		c.report.Add(finding.FromErrors(CodeInvalidInput, "", inputErr)...)
+		c.report.Add(finding.FromErrors(CodeInvalidInput, ownerObject, inputErr)...)
 	}
 
 	for _, name := range c.selection.Missing {
@@ -111,13 +152,12 @@ func (c *call) checkInput(argumentErr error) {
 		missing.Detail = "create the route, or take it out of the rollout"
 		c.report.Fail(fault.Object("Route", c.namespace(), name), missing)
 	}
-	for _, route := range c.named {
-		c.report.Fail(route.Route.Label(), route.Route.Faults...)
-		c.report.Fail(route.Route.Label(), route.RecordErr)
-	}
-	for _, route := range c.unnamed {
-		c.report.NotApplied(route.Route.Label(), route.Route.Faults...)
-		c.report.NotApplied(route.Route.Label(), route.RecordErr)
+	for _, route := range c.routes() {
+		c.fail(route, route.Route.Faults...)
+		// A retreat can do without a broken record. A newer one may hold traffic in ways that this release does not know.
+		if c.report.Direction == routing.Raise || errors.Is(route.RecordErr, record.ErrNewer) {
+			c.fail(route, route.RecordErr)
+		}
 	}
 }
 
@@ -138,7 +178,7 @@ func (c *call) namespace() string {
 
 // fail reports that a route did not take an edit. Only a named route can stop a raise.
 func (c *call) fail(route *draft.Draft, errs ...error) {
-	if c.roles[route] == unnamedRoute {
+	if c.roles[route] != namedRoute {
 		c.report.NotApplied(route.Route.Label(), errs...)
 	} else {
 		c.report.Fail(route.Route.Label(), errs...)
@@ -160,9 +200,14 @@ func (c *call) finish() (Changes, error) {
 		c.fail(route, err)
 		if object != nil {
 			changes.Update = append(changes.Update, &Route{Object: object})
-			route = draft.Open(object, c.editor)
 		}
-		c.report.Add(check(route, c.router.Services)...)
+		switch {
+		case c.roles[route] == releasedRoute:
+		case object != nil:
+			c.report.Add(check(draft.Open(object, c.editor), c.router.Services)...)
+		default:
+			c.report.Add(check(route, c.router.Services)...)
+		}
 	}
 	err := fault.Join(c.inputErr, c.report.Err())
 	if err != nil {

@@ -69,9 +69,14 @@ func (c *call) checkRuleNames(names []string) error {
 
 func (c *call) reportOutcome(route *draft.Draft, outcome draft.Outcome) {
 	c.fail(route, outcome.Failed...)
+	c.warn(CodeOnlyLowered, route, outcome.OnlyLowered...)
 	c.warn(CodePortChanged, route, outcome.PortChanged...)
 }
 
 func (c *call) release(route *draft.Draft, promoted spec.Backend) {
-	c.fail(route, route.Release(promoted))
+	err := errors.Join(route.RecordErr, route.Release(promoted))
+	c.fail(route, err)
+	if err == nil && len(route.Route.Faults) == 0 {
+		c.roles[route] = releasedRoute
+	}
 }

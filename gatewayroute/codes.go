@@ -38,6 +38,9 @@ const (
 	CodeNotApplied = routing.CodeNotApplied
 	// CodeInvalidInput is for an invalid Split or Owner in a retreat, which goes on without it.
 	CodeInvalidInput = "invalid-input"
+	// CodeOnlyLowered is for a rule where a retreat took the traffic back and could
+	// do no more, such as one that lists a backend twice. The fault stops the next raise.
+	CodeOnlyLowered = "only-lowered"
 	// CodePortChanged is for a backend that is on another port in a rule than in the Split.
 	CodePortChanged = "port-changed"
 	// CodeUnrecordedRoute is for a header rule that no record lists.

@@ -37,8 +37,8 @@ type Header struct {
 
 // HeaderRoute sends the requests that have some headers to one backend.
 type HeaderRoute struct {
-	// Name must be in [Router.HeaderRoutes]. The route's rules are called Name,
-	// Name-1, Name-2 and so on, so it must be in lower case.
+	// Name must be in [Router.HeaderRoutes], unless that is empty. The route's
+	// rules are called Name, Name-1, Name-2 and so on, so it must be in lower case.
 	Name string
 	// Each split rule of Base is copied, with Headers added, to Target alone.
 	// Base is usually the stable backend. Their weights are ignored.
@@ -84,7 +84,7 @@ func (h HeaderRoute) validate(allowedNames []string) error {
 	if len(h.Name) > maxNameLength {
 		errs = append(errs, field.TooLong(namePath, h.Name, maxNameLength))
 	}
-	if !slices.Contains(allowedNames, h.Name) {
+	if len(allowedNames) > 0 && !slices.Contains(allowedNames, h.Name) {
 		errs = append(errs, field.Invalid(namePath, h.Name, "list the name among the rollout's header routes (managedRoutes in a Rollout)"))
 	}
 

@@ -3,6 +3,7 @@ package gatewayroute_test
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -261,8 +262,8 @@ func TestUnrecordedHeaderRules(t *testing.T) {
 		at("/next") + canaryOnly,
 		`name: preview-2, matches: [{path: {value: /a}, headers: [{name: X-Staff, value: "1"}]}], ` + canaryOnly,
 	}
-	named := append(users[:4:4], "name: preview, "+copyAt("/a"), "name: preview-1, "+copyAt("/old"))
-	nameless := append(users[:4:4], copyAt("/a"), copyAt("/b"))
+	named := slices.Concat(users, []string{"name: preview, " + copyAt("/a"), "name: preview-1, " + copyAt("/old")})
+	nameless := slices.Concat(users, []string{copyAt("/a"), copyAt("/b")})
 	atRest := []string{"/a -> stable=100 canary=0", "/b -> stable=100 canary=0", "/next -> canary", "preview-2: /a X-Staff=1 -> canary"}
 
 	t.Run("an abort removes named ones", func(t *testing.T) {
@@ -284,7 +285,7 @@ func TestUnrecordedHeaderRules(t *testing.T) {
 	t.Run("an abort reports nameless ones", func(t *testing.T) {
 		s := newScene(t, httpRoute("shop", nameless...))
 		s.abort(canaryAt(50))
-		s.wantRules(append(atRest[:4:4], "/a X-Preview=on -> canary", "/b X-Preview=on -> canary")...)
+		s.wantRules(append(slices.Clone(atRest), "/a X-Preview=on -> canary", "/b X-Preview=on -> canary")...)
 		s.wantCodes(unrecordedRoute, notApplied)
 	})
 	for name, rules := range map[string][]string{"named": named, "nameless": nameless} {

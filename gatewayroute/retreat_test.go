@@ -57,7 +57,7 @@ func TestRetreatFromBrokenRoutes(t *testing.T) {
 		},
 		"the canary is listed twice": {
 			func(s *scene) { s.apply(strings.Replace(halfway, "]", ", {name: canary, port: 80, weight: 5}]", 1)) },
-			[]string{"-> stable=105 canary=0 canary=0"}, nil,
+			[]string{"-> stable=105 canary=0 canary=0"}, []string{gatewayroute.CodeOnlyLowered},
 		},
 		"the canary's weight is a fraction": {
 			func(s *scene) { s.ref(0, 1)["weight"] = 0.5 },
@@ -73,7 +73,7 @@ func TestRetreatFromBrokenRoutes(t *testing.T) {
 		},
 		"the record is broken": {
 			func(s *scene) { s.setRecord("{") },
-			[]string{"-> stable=100 canary=0"}, []string{notApplied, unreadableRecord},
+			[]string{"-> stable=100 canary=0"}, []string{unreadableRecord},
 		},
 		"the annotations are full and the record is lost": {
 			func(s *scene) { s.live[0].SetAnnotations(map[string]string{"a": strings.Repeat("x", 256<<10-1)}) },
@@ -195,6 +195,15 @@ func TestANameMatchesEveryKindOfRoute(t *testing.T) {
 	testkit.OK(t, err)
 	testkit.Equal(t, 2, len(changes.Update))
 	testkit.Equal(t, nil, changes.Findings)
+}
+
+func TestRoutesOfSeveralNamespacesAreLeftAlone(t *testing.T) {
+	s := newScene(t, httpRoute("shop", halfway), httpRoute("shop", halfway))
+	s.live[1].SetNamespace("west")
+	testkit.Refused(t, s.tryWeights(canaryAt(60)), "one namespace")
+	s.abort(canaryAt(0))
+	s.wantCodes(notApplied)
+	testkit.Equal(t, nil, s.last.Update)
 }
 
 func TestTwoOwners(t *testing.T) {

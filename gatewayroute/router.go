@@ -22,10 +22,13 @@ type Router struct {
 	Owner string
 	// Routes are the names of the routes to edit. A name matches every kind in live.
 	Routes []string
-	// HeaderRoutes are the names that the owner's header routes may have, by precedence.
+	// HeaderRoutes are the names that the owner's header routes may have, by
+	// precedence. They let [Router.Abort] find a route whose record is lost. If
+	// the list is empty, a route may have any name.
 	HeaderRoutes []string
 	// Gone returns true only if another owner surely no longer exists. An owner
-	// that is gone is released where it stands in the way. Gone may be nil.
+	// that is gone is released where it stands in the way. Gone may be nil. It is
+	// called only for such an owner, and at most once for it in a call.
 	Gone func(owner string) bool
 	// Services are the namespace's, for findings. They may be nil.
 	Services []*corev1.Service
@@ -70,7 +73,8 @@ func (r Router) SetWeights(live []*Route, s Split) (Changes, error) {
 // refused if it would take requests from a rule of the user's that beats its
 // base, in the same route or in another of live with the same parent and hostname.
 func (r Router) SetHeaderRoute(live []*Route, h HeaderRoute) (Changes, error) {
-	c := r.begin(live)
+	namedOnly := func(*Route) bool { return false }
+	c := r.newCall(live, namedOnly)
 	c.report.Direction = routing.Raise
 	c.putHeaderRoute(h)
 	return c.finish()
@@ -112,7 +116,6 @@ func (r Router) Abort(live []*Route, s Split) Changes {
 // header rules and its entries in the record are removed. Release needs only Owner.
 func (r Router) Release(live []*Route) Changes {
 	c := r.begin(live)
-	c.selection.Missing = nil
 	c.checkInput(nil)
 	for _, route := range c.routes() {
 		c.leaveStrays(route, nil)

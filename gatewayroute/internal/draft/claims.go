@@ -150,14 +150,9 @@ func (d *Draft) rival(r *rule, s Split) string {
 
 // releaseGoneRivals reports whether it released an owner that stood in the way of the choices.
 func (d *Draft) releaseGoneRivals(choices []choice) (released bool) {
-	var asked []string
 	for _, c := range choices {
 		name := d.rival(c.rule, c.split)
-		if name == "" || d.editor.Gone == nil || slices.Contains(asked, name) {
-			continue
-		}
-		asked = append(asked, name)
-		if d.editor.Gone(name) && d.release(name, c.split.Stable) == nil {
+		if name != "" && d.editor.Gone(name) && d.release(name, c.split.Stable) == nil {
 			released = true
 		}
 	}

@@ -20,7 +20,7 @@ type Editor struct {
 	Owner string
 	// RouteNames are the names that the owner's header routes may have, by precedence.
 	RouteNames []string
-	// Gone reports whether another owner no longer exists. It may be nil.
+	// Gone reports whether another owner no longer exists. Only an edit calls it.
 	Gone func(owner string) bool
 }
 
@@ -102,7 +102,8 @@ func (d *Draft) Finish() (map[string]any, error) {
 }
 
 func (d *Draft) writeRecord() (changed bool, err error) {
-	if d.RecordErr != nil || d.editor.Owner == "" || !d.Route.CanAnnotate() || d.ledger.Equal(&d.stored) {
+	mayWrite := d.RecordErr == nil && d.editor.Owner != "" && d.Route.CanAnnotate()
+	if !mayWrite || d.ledger.Equal(&d.stored) {
 		return false, nil
 	}
 	text, err := d.ledger.Text()

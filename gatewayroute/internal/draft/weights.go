@@ -17,6 +17,8 @@ var limits = split.Limits{Groups: spec.MaxRefs, Weight: spec.MaxWeight}
 type Outcome struct {
 	// Failed says where the route does not have the wanted weights.
 	Failed []error
+	// OnlyLowered says where the route has them in spite of a fault.
+	OnlyLowered []error
 	// PortChanged says where the user has moved a backend to another port.
 	PortChanged []error
 }
@@ -170,6 +172,7 @@ func (d *Draft) splitRule(c choice, direction routing.Direction, outcome *Outcom
 		lowerErr := d.lower(c)
 		keepsWeight := slices.ContainsFunc(c.split.Others, func(other Other) bool { return other.Weight > 0 })
 		if lowerErr == nil && !keepsWeight {
+			outcome.OnlyLowered = append(outcome.OnlyLowered, err)
 			return
 		}
 	}

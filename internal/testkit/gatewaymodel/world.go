@@ -264,7 +264,7 @@ func (w *World) abort(r testkit.Rand) error {
 		err = errors.Join(w.judgeWeights(w.split(0, 0), changes), w.judgeRequests(r, changes), w.judgeNoHeaderRules(changes), w.judgeAtRest())
 	}
 	if err != nil {
-		return fmt.Errorf("Abort: %w", err)
+		return fmt.Errorf("after Abort: %w", err)
 	}
 	return nil
 }
@@ -285,7 +285,7 @@ func (w *World) release(testkit.Rand) error {
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("Release: %w", err)
+		return fmt.Errorf("after Release: %w", err)
 	}
 	return nil
 }
