@@ -85,12 +85,21 @@ func (c *call) leaveStrays(route *draft.Draft, names []string) {
 	route.FindStrays(targets...)
 	c.reportStrays(route, targets)
 	c.fail(route, route.Strays(names)...)
+	c.doubtRemoval(route)
+}
+
+// doubtRemoval reports a broken record that may list a header rule which is still there.
+func (c *call) doubtRemoval(route *draft.Draft) {
+	if route.MayHaveHeaderRules() {
+		c.fail(route, route.RecordErr)
+	}
 }
 
 // removeAllHeaderRules is an abort's removal of header rules, recorded or not.
 func (c *call) removeAllHeaderRules(route *draft.Draft, targets []spec.Backend) {
 	route.RemoveHeaderRoutes(nil)
 	c.fail(route, route.RemoveStrays(targets)...)
+	c.doubtRemoval(route)
 	nameless := route.NamelessStrays(targets)
 	c.warn(CodeUnrecordedRoute, route, nameless...)
 	if !route.IsHeld() {

@@ -99,7 +99,8 @@ func (h HeaderRoute) validate(allowedNames []string) error {
 	for i, header := range h.Headers {
 		errs = append(errs, header.validate(headersPath.Index(i))...)
 		if named[strings.ToLower(header.Name)] {
-			errs = append(errs, field.Invalid(headersPath.Index(i).Child("name"), header.Name, "a match names a header once, in any case; use one regular expression"))
+			errs = append(errs, field.Invalid(headersPath.Index(i).Child("name"), header.Name,
+				"a match names a header once, in any case; use one regular expression"))
 		}
 		named[strings.ToLower(header.Name)] = true
 	}

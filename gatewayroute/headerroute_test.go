@@ -241,6 +241,15 @@ func TestServerDropsRuleNames(t *testing.T) {
 	s.wantRules("-> stable")
 }
 
+func TestUnlistedRouteWithABrokenRecord(t *testing.T) {
+	s := newScene(t, httpRoute("shop", stableOnly))
+	s.router.HeaderRoutes = nil
+	s.setHeaderRoute(preview())
+	s.setRecord("{")
+	s.abort(canaryAt(0))
+	s.wantCodes(notApplied, unreadableRecord)
+}
+
 func TestHeaderRuleThatAPersonTookOver(t *testing.T) {
 	s := newScene(t, httpRoute("shop", stableOnly))
 	s.setWeights(canaryAt(10))

@@ -65,9 +65,10 @@ func (d *Draft) LikelyTargets() []spec.Backend {
 // mayBeStray reports whether the rule is unrecorded, always matches on a header,
 // and has one of targets as its only backend.
 func (r *rule) mayBeStray(targets []spec.Backend) bool {
-	if !r.isUsers() || len(r.claims) > 0 || !slices.ContainsFunc(targets, r.sendsOnlyTo) {
-		return false
-	}
+	return r.isUsers() && len(r.claims) == 0 && slices.ContainsFunc(targets, r.sendsOnlyTo) && r.alwaysMatchesHeaders()
+}
+
+func (r *rule) alwaysMatchesHeaders() bool {
 	return !slices.ContainsFunc(r.Matches, func(m match.Match) bool { return len(m.Headers) == 0 })
 }
 
@@ -186,6 +187,11 @@ func (d *Draft) RemoveStrays(targets []spec.Backend) []error {
 		}
 	}
 	return errs
+}
+
+// MayHaveHeaderRules reports whether any rule left has the form of a header rule.
+func (d *Draft) MayHaveHeaderRules() bool {
+	return slices.ContainsFunc(d.rules, func(r *rule) bool { return len(r.Refs) == 1 && r.alwaysMatchesHeaders() })
 }
 
 // Strays returns an error for each marked stray of the routes with these names, or of all routes.
