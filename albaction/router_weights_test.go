@@ -124,6 +124,15 @@ func TestAbortWithAnInvalidSplitGoesByTheRecord(t *testing.T) {
 	}
 }
 
+func TestAbortWithNeitherAStableTargetNorARecord(t *testing.T) {
+	split := albaction.Split{Actions: []string{"shop-stable"}, Others: []Target{{Service: "shop-canary"}}}
+	onlyCanary := forward("shop-canary:80:50")
+	s := newScene(t, canaryAt50, onlyCanary)
+	s.abort(split)
+	s.hasActions(forward("shop-stable:80:50 shop-canary:80:0"), onlyCanary)
+	s.found("invalid-input", "not-applied")
+}
+
 func TestAbortReachesTheRecordedAction(t *testing.T) {
 	for name, c := range map[string]struct {
 		change func(*scene, *albaction.Split)

@@ -69,9 +69,10 @@ func (a *Action) Apply(edit Edit) (string, error) {
 	return a.write(changes, added, edit.Stickiness)
 }
 
-// Reweigh sets weights in an action that [Action.Apply] refuses, and checks
-// nothing. Of the groups that list the same backend, the first gets the weight
-// and the rest get 0. An absent target is added if it has a port and there is room.
+// Reweigh sets weights in an action that [Action.Apply] refuses. It only refuses
+// to leave no group with traffic. Of the groups that list the same backend, the
+// first gets the weight and the rest get 0. An absent target is added if it has
+// a name and a port, and there is room.
 func (a *Action) Reweigh(targets []Target) (string, error) {
 	edit := Edit{Set: targets}
 	changes := make([]groupChange, len(a.Groups))
@@ -83,9 +84,14 @@ func (a *Action) Reweigh(targets []Target) (string, error) {
 	}
 	var added []Target
 	for _, target := range targets {
-		if !a.Has(target.Backend) && !target.NeedsPort() && len(a.Groups)+len(added) < MaxGroups {
+		isComplete := target.HasOneName() && !target.NeedsPort()
+		if isComplete && !a.Has(target.Backend) && len(a.Groups)+len(added) < MaxGroups {
 			added = append(added, target)
 		}
+	}
+	err := a.checkOutcome(changes, added)
+	if err != nil {
+		return "", err
 	}
 	return a.write(changes, added, nil)
 }

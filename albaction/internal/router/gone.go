@@ -27,11 +27,14 @@ func (e *edit) isAvailable(key rules.ActionKey) bool {
 // or header routes ahead of its action. It returns why one of them still has the key.
 func (e *edit) releaseGoneOwners(key rules.ActionKey) error {
 	// argo-rollouts' record can give one key to several owners.
-	for other := e.draft.OtherOwner(key); other != "" && e.gone(other); other = e.draft.OtherOwner(key) {
+	other := e.draft.OtherOwner(key)
+	for other != "" && e.gone(other) {
 		err := e.draft.ActAs(other, ReleaseAll)
-		if e.draft.OtherOwner(key) == other {
+		next := e.draft.OtherOwner(key)
+		if next == other {
 			return err
 		}
+		other = next
 	}
 	for _, route := range e.draft.Ledger.Routes() {
 		if route.Owner != e.Owner.Name && route.BaseKey() == key && e.gone(route.Owner) {

@@ -52,8 +52,10 @@ func (e *edit) release() {
 		return
 	}
 	e.fail(e.draft.CheckArgoForRemoval())
-	e.removeRoutes(routes.Named(), e.canariesOf(nil))
-	if ReleaseAll(e.draft) != nil {
+	e.removeRoutes(routes.Named())
+	err := ReleaseAll(e.draft)
+	if err != nil {
+		// The entries that are left are those that could not be handed back.
 		for _, entry := range weights.EntriesOf(e.draft) {
 			e.releaseAction(&entry)
 		}

@@ -75,9 +75,9 @@ func isAdoptable(d *draft.Draft, route *ledger.Route) bool {
 	return hasOnlyTransforms || IsUnrecorded(d, route.Key, []forward.Backend{route.Target})
 }
 
-// CheckSilent says why requests may still reach one of the targets through an
+// CheckReachesNone says why requests may still reach one of the targets through an
 // action that the user has put under a route's name. It returns nil if none can.
-func CheckSilent(d *draft.Draft, key rules.ActionKey, targets []forward.Backend) error {
+func CheckReachesNone(d *draft.Draft, key rules.ActionKey, targets []forward.Backend) error {
 	if d.OtherOwner(key) != "" || d.ActionText(key) == "" || !rules.RoutesTo(d.Ingress(), key.Name()) {
 		return nil
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/noclobber/noclobber/albaction/internal/ledger"
 	"github.com/noclobber/noclobber/albaction/internal/rules"
 	"github.com/noclobber/noclobber/internal/fault"
-	"github.com/noclobber/noclobber/internal/routing"
 	"github.com/noclobber/noclobber/internal/split"
 )
 
@@ -30,50 +29,6 @@ func (s *Split) weightFor(backend forward.Backend) (weight int32, isOther bool) 
 func (s *Split) isStable(backend forward.Backend) bool {
 	_, isOther := s.weightFor(backend)
 	return !isOther && s.Stable.SameIgnoringPort(backend)
-}
-
-// Observe shows a step the present weights of one action.
-func Observe(d *draft.Draft, key rules.ActionKey, s *Split, step *routing.Step) {
-	text := d.ActionText(key)
-	if IsAbsent(text) {
-		text = ""
-	}
-	// An action that cannot be read has no groups.
-	action, err := forward.Open(string(key), text)
-	last := lastEntry(d, &action)
-	present := presentGroups(&action)
-	weightOf := func(matches func(forward.Backend) bool) int64 {
-		var sum int64
-		for _, g := range present {
-			if matches(g.Backend) {
-				sum += int64(max(g.Weight, 0))
-			}
-		}
-		return sum
-	}
-	total := weightOf(func(backend forward.Backend) bool { return s.namesOnAnyPort(backend) || holds(last, backend) })
-
-	stableWeight := int64(s.Total)
-	for _, other := range s.Others {
-		stableWeight -= int64(other.Weight)
-		if err == nil {
-			weight := weightOf(func(backend forward.Backend) bool { return other.SameIgnoringPort(backend) && !s.isStable(backend) })
-			step.SeeOther(routing.Share{Weight: weight, Total: total}, routing.Share{Weight: int64(other.Weight), Total: int64(s.Total)})
-		}
-	}
-	if s.promotesCanaryOf(d.Ledger.Action(key)) {
-		step.SeePromoted(routing.Share{Weight: weightOf(s.isStable), Total: total}, routing.Share{Weight: stableWeight, Total: int64(s.Total)})
-	}
-}
-
-// promotesCanaryOf reports whether the split's Stable is one of an entry's other
-// targets. The entry, which may be nil, must be from our own record: an entry
-// that is adopted from argo-rollouts only guesses which target is stable.
-func (s *Split) promotesCanaryOf(entry *ledger.Action) bool {
-	if entry == nil || s.isStable(entry.Stable.Backend) {
-		return false
-	}
-	return slices.ContainsFunc(entry.Others, func(held ledger.Held) bool { return s.isStable(held.Backend) })
 }
 
 // ByRecord returns the split that takes traffic back on a recorded action: the
@@ -110,27 +65,44 @@ func (s *Split) WithDropped(entry *ledger.Action) *Split {
 // lowering returns the weights that bring an action's groups down to the split's.
 func lowering(action *forward.Action, s *Split) []forward.Target {
 	var others []split.Weighted[forward.Backend]
-	stable := action.WithPort(forward.Backend{Service: s.Stable.Service, ARN: s.Stable.ARN, Name: s.Stable.Name})
-	if action.Has(s.Stable) || stable.NeedsPort() {
-		stable = s.Stable
-	}
 	for _, g := range action.Groups {
 		weight, isOther := s.weightFor(g.Backend)
 		if isOther {
 			others = append(others, split.Weighted[forward.Backend]{Backend: g.Backend, Weight: weight})
-		} else if s.isStable(g.Backend) && !action.Has(stable) {
-			stable = g.Backend
 		}
 	}
-	return toForwardEdit(split.Lower(presentGroups(action), stable, others, s.Total, awsLimits)).Set
+	edit := split.Lower(presentGroups(action), s.stableIn(action), others, s.Total, awsLimits)
+	return toForwardEdit(edit).Set
+}
+
+// stableIn returns the group that gets the weight which a retreat frees. If the
+// action lacks Stable, that is a new group. It takes the port of the other
+// groups, since the split's may be outdated or invalid.
+func (s *Split) stableIn(action *forward.Action) forward.Backend {
+	if action.Has(s.Stable) {
+		return s.Stable
+	}
+	for _, g := range action.Groups {
+		if s.isStable(g.Backend) {
+			return g.Backend
+		}
+	}
+	besideOthers := action.WithPort(forward.Backend{Service: s.Stable.Service})
+	if s.Stable.Service == "" || besideOthers.NeedsPort() {
+		return s.Stable
+	}
+	return besideOthers
 }
 
 // Lower moves weight from Others to Stable, and does nothing else. It needs no
 // record and writes none, so it serves where [Set] cannot.
 func Lower(d *draft.Draft, key rules.ActionKey, s *Split) error {
 	err := d.CheckNoOtherOwner(key)
-	if err != nil || IsAbsent(d.ActionText(key)) {
+	if err != nil {
 		return err
+	}
+	if IsAbsent(d.ActionText(key)) {
+		return nil
 	}
 	action, err := forward.Parse(string(key), d.ActionText(key))
 	if err != nil {

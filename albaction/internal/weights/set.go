@@ -22,8 +22,8 @@ func Set(d *draft.Draft, key rules.ActionKey, s *Split, caller Caller) error {
 		return err
 	}
 	text := d.ActionText(key)
-	if caller != Direct && IsAbsent(text) {
-		text = ""
+	if caller != Direct {
+		text = textForRouter(d, key)
 	}
 
 	var next outcome
@@ -57,6 +57,14 @@ func IsAbsent(text string) bool {
 	}
 	isBraced := strings.HasPrefix(text, "{") && strings.HasSuffix(text, "}")
 	return isBraced && strings.TrimSpace(text[1:len(text)-1]) == ""
+}
+
+// textForRouter returns an action's value, or "" if it [IsAbsent].
+func textForRouter(d *draft.Draft, key rules.ActionKey) string {
+	if IsAbsent(d.ActionText(key)) {
+		return ""
+	}
+	return d.ActionText(key)
 }
 
 func checkKey(d *draft.Draft, key rules.ActionKey) error {

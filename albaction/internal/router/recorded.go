@@ -1,0 +1,72 @@
+package router
+
+import (
+	"slices"
+
+	"github.com/noclobber/noclobber/albaction/internal/ledger"
+	"github.com/noclobber/noclobber/albaction/internal/routes"
+	"github.com/noclobber/noclobber/albaction/internal/rules"
+	"github.com/noclobber/noclobber/albaction/internal/weights"
+)
+
+// This file edits the actions that the record gives to the owner, where the
+// request does not name them or cannot be trusted.
+
+// retreatByRecord lowers the owner's recorded actions, where the request cannot
+// be applied as it stands. A named action that has no record goes by the request.
+func (e *edit) retreatByRecord(request *Request) {
+	if e.isRaise() {
+		return
+	}
+	entries := weights.EntriesOf(e.draft)
+	for i := range entries {
+		e.lower(entries[i].Key, weights.ByRecord(&entries[i], &request.Split), nil)
+	}
+
+	foundAnAction := len(entries) > 0
+	for _, name := range request.Actions {
+		key := e.Owner.Key(name)
+		isRecorded := slices.ContainsFunc(entries, func(entry ledger.Action) bool { return entry.Key == key })
+		mayBeOwners := e.named || slices.Contains(e.draft.SalvagedKeys(), key)
+		if !isRecorded && mayBeOwners && !weights.IsAbsent(e.draft.ActionText(key)) {
+			foundAnAction = true
+			e.lower(key, &request.Split, nil)
+		}
+	}
+	if !foundAnAction && e.named {
+		e.fail(request.Invalid)
+	}
+	if !e.named {
+		e.fail(e.recordErr)
+	}
+}
+
+// leaveFormerActions deals with the owner's recorded actions that the request
+// does not name, and with routes on them or under a former prefix. Until it may
+// release them, they only follow a retreat.
+func (e *edit) leaveFormerActions(request *Request, mayRelease bool) {
+	isNamed := func(key rules.ActionKey) bool {
+		return slices.Contains(request.Actions, key.Name()) && key == e.Owner.Key(key.Name())
+	}
+	if !mayRelease {
+		for _, entry := range weights.EntriesOf(e.draft) {
+			if !isNamed(entry.Key) && !e.isRaise() {
+				e.lower(entry.Key, weights.ByRecord(&entry, &request.Split), nil)
+			}
+		}
+		return
+	}
+
+	var former []rules.ActionKey
+	for _, entry := range e.draft.Ledger.ActionsOf(e.Owner.Name) {
+		if !isNamed(entry.Key) {
+			former = append(former, entry.Key)
+			e.releaseAction(&entry)
+		}
+	}
+	for _, route := range e.draft.Ledger.RoutesOf(e.Owner.Name) {
+		if slices.Contains(former, route.BaseKey()) || route.Key != e.Owner.Key(route.Key.Name()) {
+			routes.Remove(e.draft, func(key rules.ActionKey) bool { return key == route.Key })
+		}
+	}
+}
