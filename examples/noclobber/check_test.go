@@ -54,7 +54,7 @@ func TestCheckObjects(t *testing.T) {
 			want:  []string{"Ingress a/web: missing-service"},
 		},
 		"a wildcard that only an ALB refuses": {
-			input: strings.Replace(nginxIngress("web", "shop.test", "web"), "path: /", "path: '/*'", 1),
+			input: strings.Replace(nginxIngress("web", "shop.test"), "path: /", "path: '/*'", 1),
 		},
 		"an ignored code": {flags: "--ignore missing-action,other", input: broken},
 		"another ignored code": {
@@ -75,12 +75,12 @@ func TestCheckObjects(t *testing.T) {
 		"a newer field in a pod":    {input: strings.Replace(deploymentText("web", ""), "containers:", "future: 1, containers:", 1)},
 		"a canary under another prefix": {
 			flags: "--nginx-prefix a.test",
-			input: nginxIngress("a/web", "shop.test", "web") + canaryOfWeb,
+			input: nginxIngress("a/web", "shop.test") + canaryOfWeb,
 			want:  []string{"Ingress a/next: invalid-canary"},
 		},
 		"a canary whose stable has no namespace": {
 			flags: "--nginx-prefix a.test",
-			input: nginxIngress("web", "shop.test", "web") + strings.Replace(canaryOfWeb, "ten", "'10'", 1),
+			input: nginxIngress("web", "shop.test") + strings.Replace(canaryOfWeb, "ten", "'10'", 1),
 		},
 		"a sound route": {input: routeText("web", webRule) + servicesText("web")},
 		"a route's missing Service": {
@@ -110,6 +110,28 @@ func TestCheckReadsEveryWorkloadKind(t *testing.T) {
 	runCheckCases(t, cases)
 }
 
+const leftByArgo = `---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  name: web
+  annotations:
+    alb.ingress.kubernetes.io/actions.web: '{"Type":"forward","ForwardConfig":{"TargetGroups":[
+      {"ServiceName":"web-next","ServicePort":"80","Weight":50},{"ServiceName":"web","ServicePort":"80","Weight":50}]}}'
+    alb.ingress.kubernetes.io/actions.preview: '{"Type":"forward","ForwardConfig":{"TargetGroups":[
+      {"ServiceName":"web-next","ServicePort":"80","Weight":100}]}}'
+    alb.ingress.kubernetes.io/conditions.preview: '[{"field":"http-header","httpHeaderConfig":{"httpHeaderName":"X-A","values":["a"]}}]'
+    rollouts.argoproj.io/managed-alb-annotations: '{"web":["alb.ingress.kubernetes.io/actions.web",
+      "alb.ingress.kubernetes.io/actions.preview","alb.ingress.kubernetes.io/conditions.preview"]}'
+spec:
+  ingressClassName: alb
+  rules:
+    - http:
+        paths:
+          - {path: /*, pathType: ImplementationSpecific, backend: {service: {name: preview, port: {name: use-annotation}}}}
+          - {path: /*, pathType: ImplementationSpecific, backend: {service: {name: web, port: {name: use-annotation}}}}
+`
+
 func TestCheckRollouts(t *testing.T) {
 	const (
 		alb       = "alb: {ingress: web, servicePort: 80}"
@@ -121,7 +143,7 @@ func TestCheckRollouts(t *testing.T) {
 		tryOthers = "{setWeight: 30}, {experiment: {templates: [{name: a, weight: 30}, {name: b, weight: %d}, {name: c}]}}"
 	)
 	albWeb := albIngress("web", "web", group("web", 80, 100))
-	nginxWeb := nginxIngress("web", "shop.test", "web")
+	nginxWeb := nginxIngress("web", "shop.test")
 	services := servicesText("web", "web-next")
 	refused := []string{"Rollout web: refused"}
 	invalid := []string{"Rollout web: invalid-rollout"}
@@ -135,6 +157,9 @@ func TestCheckRollouts(t *testing.T) {
 		"alb, creating its action":    {input: rolloutText("web", underPlugin(alb), steps) + albIngress("web", "web") + services},
 		"alb, with an experiment":     {input: rolloutText("web", alb, fmt.Sprintf(tryOthers, 40)) + albWeb + services},
 		"alb, with the named Ingress": {flags: "--ingress web", input: rolloutText("a/web", alb, steps) + albIngress("web", "web")},
+		"alb, as Argo Rollouts leaves it in the middle of its steps": {
+			input: rolloutText("web", managed+alb, steps+", "+preview) + leftByArgo + services,
+		},
 		"alb, with ping-pong": {
 			input: pingPong.Replace(rolloutText("web", "alb: {ingress: web, servicePort: 80, rootService: root}", steps)) +
 				albIngress("web", "root") + services,
@@ -159,7 +184,7 @@ func TestCheckRollouts(t *testing.T) {
 			says:  []string{"wbe"},
 		},
 		"alb, in a cluster's namespace with no Ingress": {
-			input: fromCluster.Replace(rolloutText("a/web", alb, steps)) + nginxIngress("b/web", "shop.test", "web"),
+			input: fromCluster.Replace(rolloutText("a/web", alb, steps)) + nginxIngress("b/web", "shop.test"),
 			want:  []string{"Rollout a/web: refused"},
 		},
 		"alb, with two Rollouts on one action": {
@@ -187,7 +212,7 @@ func TestCheckRollouts(t *testing.T) {
 				succeed(t, "canary --owner web --owner-uid u1 --stable web --canary web-next --weight 10", nginxWeb+services),
 		},
 		"nginx, leaking to another host": {
-			input: rolloutText("web", underPlugin(nginx), steps) + nginxWeb + nginxIngress("admin", "admin.test", "web"),
+			input: rolloutText("web", underPlugin(nginx), steps) + nginxWeb + nginxIngress("admin", "admin.test"),
 			want:  []string{"Ingress web-web-canary: leaked-traffic"},
 			says:  []string{"admin"},
 		},
@@ -246,13 +271,17 @@ func BenchmarkCheck(b *testing.B) {
 	services := manifestText("v1", "Service", "a/web", "", selects) + servicesText("a/web-next")
 	pods := strings.Replace(deploymentText("a/web", "{name: http, containerPort: 80}"), "app: web", "app: web, part-of: shop", 1)
 	const steps = "{setWeight: 10}, {setWeight: 50}"
-	for _, c := range []struct{ name, application string }{
-		{"ingresses", albIngress("a/web", "web", group("web", 80, 100)) + services + pods},
-		{"alb rollouts", albIngress("a/web", "web") + services + rolloutText("a/web", "alb: {ingress: web, servicePort: 80}", steps)},
-		{"nginx rollouts", nginxIngress("a/web", "web.test", "web") + services + rolloutText("a/web", "nginx: {stableIngress: web}", steps)},
-		{"gateway rollouts", routeText("a/web", webRule) + services + rolloutText("a/web", underPlugin("gateway: {route: web}"), steps)},
+	for _, c := range []struct {
+		name        string
+		count       int
+		application string
+	}{
+		{"ingresses", 500, albIngress("a/web", "web", group("web", 80, 100)) + services + pods},
+		{"alb rollouts", 100, albIngress("a/web", "web") + services + rolloutText("a/web", "alb: {ingress: web, servicePort: 80}", steps)},
+		{"nginx rollouts", 100, nginxIngress("a/web", "web.test") + services + rolloutText("a/web", "nginx: {stableIngress: web}", steps)},
+		{"gateway rollouts", 100, routeText("a/web", webRule) + services + rolloutText("a/web", underPlugin("gateway: {route: web}"), steps)},
 	} {
-		for _, count := range []int{500, 5000} {
+		for _, count := range []int{c.count, 10 * c.count} {
 			var input strings.Builder
 			for i := range count {
 				input.WriteString(strings.ReplaceAll(c.application, "web", fmt.Sprint("web", i)))

@@ -24,7 +24,7 @@ func TestWeightsPassesOverUnrelatedObjects(t *testing.T) {
 	edited := succeed(t, webWeights, web)
 	for name, other := range map[string]string{
 		"another action":                   albIngress("other", "cart", group("cart", 80, 100)),
-		"nginx on the same Service":        nginxIngress("other", "shop.test", "web"),
+		"nginx on the same Service":        nginxIngress("other", "shop.test"),
 		"an unknown field":                 strings.Replace(albIngress("other", "cart"), "rules:", "future: 1, rules:", 1),
 		"an old version":                   manifestText("extensions/v1beta1", "Ingress", "old", "", "spec: {backend: {serviceName: cart}}"),
 		"a route to another Service":       routeText("other", "{backendRefs: [{name: cart, port: 80}]}"),
@@ -108,7 +108,7 @@ func TestRemediesNameTheFlag(t *testing.T) {
 		"another route owner":        {webWeights + "0", succeed(t, webWeights+" --owner old", route), "noclobber release --owner old"},
 		"an owner that holds none":   {"release --owner wbe", succeed(t, webWeights, web), "The owners in the input are web"},
 		"an unknown route":           {webWeights + " --route wbe", route, `no route is named "wbe"`},
-		"a low total for nginx":      {canaryLine + " --total 10", nginxIngress("web", "shop.test", "web"), "--total"},
+		"a low total for nginx":      {canaryLine + " --total 10", nginxIngress("web", "shop.test"), "--total"},
 		"only an action for nginx":   {canaryLine, web, "check --stable"},
 		"an old Ingress that counts": {webWeights, web + manifestText("extensions/v1beta1", "Ingress", "old", "", "spec: {backend: {serviceName: web}}"), "is not supported"},
 	} {
@@ -122,13 +122,13 @@ func TestRemediesNameTheFlag(t *testing.T) {
 
 func TestCanaryWarnsOnlyOfItsOwnEffects(t *testing.T) {
 	const line = "canary --owner r --stable web --canary web-next --weight 10"
-	stable := nginxIngress("web", "shop.test", "web")
+	stable := nginxIngress("web", "shop.test")
 	unrelated := ingressText("broken", "nginx", "nginx.ingress.kubernetes.io/canary: 'true', nginx.ingress.kubernetes.io/canary-weight: ten", "cart.test", "{name: cart, port: {number: 80}}")
 	built := succeed(t, line, stable+unrelated)
 
 	// The canary of an earlier run is replaced, so it is no rival.
 	succeed(t, line+"0", stable+"---\n"+built)
-	got := noclobber(line+" --ingress web", stable+nginxIngress("admin", "admin.test", "web"))
+	got := noclobber(line+" --ingress web", stable+nginxIngress("admin", "admin.test"))
 	testkit.Equal(t, outcome{Stdout: built, Stderr: got.Stderr}, got)
 	mentions(t, got.Stderr, "warning: ", "admin")
 }

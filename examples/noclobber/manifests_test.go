@@ -36,8 +36,9 @@ func group(service string, port, weight int) string {
 	return fmt.Sprintf(`{"serviceName":%q,"servicePort":%d,"weight":%d}`, service, port, weight)
 }
 
-func nginxIngress(name, host, service string) string {
-	return ingressText(name, "nginx", "", host, "{name: "+service+", port: {number: 80}}")
+// nginxIngress routes to the Service web.
+func nginxIngress(name, host string) string {
+	return ingressText(name, "nginx", "", host, "{name: web, port: {number: 80}}")
 }
 
 func routeText(name, rules string) string {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -109,8 +110,26 @@ func (d *document) toYAML(raw json.RawMessage) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if depthOf(fields) > maxYAMLDepth {
+		return "", fmt.Errorf("nested deeper than the limit of %d levels", maxYAMLDepth)
+	}
 	fields["apiVersion"] = d.APIVersion
 	fields["kind"] = d.Kind
 	text, err := kubectlyaml.Marshal(fields)
 	return string(text), err
+}
+
+func depthOf(value any) int {
+	var children []any
+	switch typed := value.(type) {
+	case map[string]any:
+		children = slices.Collect(maps.Values(typed))
+	case []any:
+		children = typed
+	}
+	depth := 0
+	for _, child := range children {
+		depth = max(depth, 1+depthOf(child))
+	}
+	return depth
 }

@@ -187,7 +187,11 @@ func TestBadInput(t *testing.T) {
 		"an alias in its anchor": {"check", "a: &a [*a]", "inside its own anchor"},
 		"deep values":            {"ports", nested(`{"a":`, "}", 100), "deeper than the limit"},
 		"very deep values":       {"ports", nested(`{"a":`, "}", 1e5), "exceeded max depth"},
-		"deep Lists":             {"check", nested(`{"kind":"List","items":[`, "]}", 100), "deeper than the limit"},
+		"deep output, after some that is sound": {
+			albFlags, asJSON(t, two)[0] + `{"apiVersion":"v1","kind":"Other","a":` + nested(`{"a":`, "}", 9000) + "}",
+			"document 2: Other: nested deeper than the limit",
+		},
+		"deep Lists": {"check", nested(`{"kind":"List","items":[`, "]}", 100), "deeper than the limit"},
 
 		"a plain backend":  {albFlags, strings.Replace(two, "use-annotation", "http", 1), "standard input: Ingress store/shop-public: spec.rules[0].http.paths[0]"},
 		"a blanked cookie": {canaryFlags + " --annotation canary-by-cookie=a;b", file(t, "nginx-prefix.yaml"), "silently blanks"},

@@ -16,8 +16,9 @@ const (
 	// Aliases may grow a file to aliasFactor times its size, plus aliasAllowance bytes.
 	aliasFactor    = 10
 	aliasAllowance = 4 << 20
-	// maxYAMLDepth also stops an alias that is inside its own anchor.
-	maxYAMLDepth = 1000
+	// maxYAMLDepth bounds the indentation of the output, which grows with the
+	// square of the depth. In the input it stops an alias inside its own anchor.
+	maxYAMLDepth = 256
 )
 
 // parseYAML reads each document with two versions of one library. Version 2 is
