@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	argoSticky          = `{"Type":"forward","ForwardConfig":{"TargetGroups":[{"ServiceName":"canary","ServicePort":"80","Weight":10},{"ServiceName":"stable","ServicePort":"80","Weight":90}],"TargetGroupStickinessConfig":{"Enabled":true,"DurationSeconds":60}}}`
+	argoSticky = `{"Type":"forward","ForwardConfig":{"TargetGroups":[{"ServiceName":"canary","ServicePort":"80","Weight":10},` +
+		`{"ServiceName":"stable","ServicePort":"80","Weight":90}],"TargetGroupStickinessConfig":{"Enabled":true,"DurationSeconds":60}}}`
 	argoRouteAction     = `{"Type":"forward","ForwardConfig":{"TargetGroups":[{"ServiceName":"canary","ServicePort":"80","Weight":100}]}}`
 	argoRouteConditions = `[{"field":"http-header","httpHeaderConfig":{"httpHeaderName":"X-A","values":["1"]}}]`
 	argoOwnsStable      = `{"shop":["` + stableKey + `"]}`
@@ -17,29 +18,80 @@ const (
 
 // argoForm is forward in argo-rollouts' spelling, on port 80.
 func argoForm(groups string, stickiness ...string) string {
-	return strings.NewReplacer(`"type`, `"Type`, `"forwardC`, `"ForwardC`, `"target`, `"Target`, `"service`, `"Service`, `"weight`, `"Weight`, `:80,`, `:"80",`).
-		Replace(forward(groups, stickiness...))
+	respell := strings.NewReplacer(
+		`"type`, `"Type`,
+		`"forwardC`, `"ForwardC`,
+		`"target`, `"Target`,
+		`"service`, `"Service`,
+		`"weight`, `"Weight`,
+		`:80,`, `:"80",`)
+	return respell.Replace(forward(groups, stickiness...))
 }
 
 func TestAdoption(t *testing.T) {
 	const midway = "shop-canary:80:10 trial:80:5 shop-stable:80:85"
-	ten, done := weigh(shop, canaryAt(10)), release("shop")
+	ten := weigh(shop, canaryAt(10))
+	done := release("shop")
 	for name, c := range map[string]struct {
 		start *Ingress
 		edit  edit
 		want  string
 	}{
-		"its experiment goes":     {ingress(argoForm(midway), argoKey, argoOwnsStable), ten, argoForm("shop-canary:80:10 shop-stable:80:90")},
-		"the old record":          {ingress(argoForm(midway), oldArgoKey, "r2:x,shop:"+stableKey), ten, argoForm("shop-canary:80:10 shop-stable:80:90")},
-		"a stale old record":      {ingress(lone, oldArgoKey, "junk,other:"+stableKey), ten, forward("shop-stable:80:90 shop-canary:80:10")},
-		"listed for two":          {ingress(lone, argoKey, `{"a":["`+stableKey+`"],`+argoOwnsStable[1:]), ten, forward("shop-stable:80:90 shop-canary:80:10")},
-		"not in its form":         {ingress(forward(midway), argoKey, argoOwnsStable), ten, forward("shop-canary:80:10 trial:80:5 shop-stable:80:90")},
-		"not in its record":       {ingress(argoForm(midway)), ten, argoForm("shop-canary:80:10 trial:80:5 shop-stable:80:90")},
-		"stable first":            {ingress(argoForm("shop-stable:80:90 shop-canary:80:10"), oldArgoKey, "shop:"+stableKey), done, argoForm("shop-stable:80:100")},
-		"root Service":            {ingress(argoSticky, argoKey, argoOwnsStable), done, argoForm("stable:80:100", `{"Enabled":false}`)},
-		"the user's value":        {ingress(forward(midway), argoKey, argoOwnsStable), done, forward(midway)},
-		"since given to another":  {ingress(argoSticky, oldArgoKey, "shop:"+stableKey, argoKey, `{"new":["`+stableKey+`"]}`), done, argoSticky},
-		"a zero weight, left out": {ingress(strings.Replace(argoForm("c:80:0 shop-stable:80:100"), `,"Weight":0`, "", 1), argoKey, argoOwnsStable), done, argoForm("shop-stable:80:100")},
+		"its experiment goes": {
+			start: ingress(argoForm(midway), argoKey, argoOwnsStable),
+			edit:  ten,
+			want:  argoForm("shop-canary:80:10 shop-stable:80:90"),
+		},
+		"the old record": {
+			start: ingress(argoForm(midway), oldArgoKey, "r2:x,shop:"+stableKey),
+			edit:  ten,
+			want:  argoForm("shop-canary:80:10 shop-stable:80:90"),
+		},
+		"a stale old record": {
+			start: ingress(lone, oldArgoKey, "junk,other:"+stableKey),
+			edit:  ten,
+			want:  forward("shop-stable:80:90 shop-canary:80:10"),
+		},
+		"listed for two": {
+			start: ingress(lone, argoKey, `{"a":["`+stableKey+`"],`+argoOwnsStable[1:]),
+			edit:  ten,
+			want:  forward("shop-stable:80:90 shop-canary:80:10"),
+		},
+		"not in its form": {
+			start: ingress(forward(midway), argoKey, argoOwnsStable),
+			edit:  ten,
+			want:  forward("shop-canary:80:10 trial:80:5 shop-stable:80:90"),
+		},
+		"not in its record": {
+			start: ingress(argoForm(midway)),
+			edit:  ten,
+			want:  argoForm("shop-canary:80:10 trial:80:5 shop-stable:80:90"),
+		},
+		"stable first": {
+			start: ingress(argoForm("shop-stable:80:90 shop-canary:80:10"), oldArgoKey, "shop:"+stableKey),
+			edit:  done,
+			want:  argoForm("shop-stable:80:100"),
+		},
+		"root Service": {
+			start: ingress(argoSticky, argoKey, argoOwnsStable),
+			edit:  done,
+			want:  argoForm("stable:80:100", `{"Enabled":false}`),
+		},
+		"the user's value": {
+			start: ingress(forward(midway), argoKey, argoOwnsStable),
+			edit:  done,
+			want:  forward(midway),
+		},
+		"since given to another": {
+			start: ingress(argoSticky, oldArgoKey, "shop:"+stableKey, argoKey, `{"new":["`+stableKey+`"]}`),
+			edit:  done,
+			want:  argoSticky,
+		},
+		"a zero weight, left out": {
+			start: ingress(strings.Replace(argoForm("c:80:0 shop-stable:80:100"), `,"Weight":0`, "", 1), argoKey, argoOwnsStable),
+			edit:  done,
+			want:  argoForm("shop-stable:80:100"),
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			testkit.Equal(t, c.want, apply(t, c.start, c.edit).Annotations[stableKey])
@@ -50,8 +102,11 @@ func TestAdoption(t *testing.T) {
 
 func TestAdoptedRoute(t *testing.T) {
 	clean := withRules(ingress(lone), rule("a", "/", "shop-stable"), rule("b", "/", "other"))
-	start := withRules(annotated(clean, hdrAction, argoRouteAction, hdrConditions, argoRouteConditions, argoKey, `{"shop":["`+hdrAction+`","`+hdrConditions+`"]}`),
-		rule("a", "/*", "hdr", "/", "shop-stable"), rule("b", "/*", "hdr", "/", "other"))
+	start := annotated(clean,
+		hdrAction, argoRouteAction,
+		hdrConditions, argoRouteConditions,
+		argoKey, `{"shop":["`+hdrAction+`","`+hdrConditions+`"]}`)
+	start = withRules(start, rule("a", "/*", "hdr", "/", "shop-stable"), rule("b", "/*", "hdr", "/", "other"))
 
 	testkit.Equal(t, clean, apply(t, start, removeRoutes(shop)))
 	testkit.Equal(t, clean, apply(t, start, release("shop")))
@@ -63,7 +118,8 @@ func TestAdoptedRoute(t *testing.T) {
 
 func TestArgoRecordStaysCurrent(t *testing.T) {
 	owner := albaction.Owner{Name: "shop", ArgoRecord: true}
-	ing := apply(t, ingress(lone, argoKey, `{"r2":[]}`, oldArgoKey, "shop:"+stableKey+",r3:k"), weigh(owner, canaryAt(10)), setRoute(owner, route("hdr")))
+	ing := ingress(lone, argoKey, `{"r2":[]}`, oldArgoKey, "shop:"+stableKey+",r3:k")
+	ing = apply(t, ing, weigh(owner, canaryAt(10)), setRoute(owner, route("hdr")))
 	testkit.Equal(t, `{"r2":[],"shop":["`+stableKey+`","`+hdrAction+`","`+hdrConditions+`"]}`, ing.Annotations[argoKey])
 	ing = apply(t, ing, removeRoutes(owner))
 	testkit.Equal(t, `{"r2":[],`+argoOwnsStable[1:], ing.Annotations[argoKey])

@@ -3,6 +3,8 @@ package albaction_test
 import (
 	"fmt"
 
+	"sigs.k8s.io/yaml"
+
 	"github.com/noclobber/noclobber/albaction"
 )
 
@@ -28,7 +30,24 @@ func ExampleParseForwardConfig() {
 }
 
 func ExampleOwner_SetWeights() {
-	ing := ingress(sticky)
+	ing := &albaction.Ingress{}
+	_ = yaml.Unmarshal([]byte(`
+metadata:
+  name: shop
+  annotations:
+    alb.ingress.kubernetes.io/actions.shop-stable: |-
+      {"type":"forward","forwardConfig":{
+      "targetGroups":[{"serviceName":"shop-stable","servicePort":80}],
+      "targetGroupStickinessConfig":{"enabled":true,"durationSeconds":300}}}
+spec:
+  rules:
+  - host: shop.example.com
+    http:
+      paths:
+      - path: /
+        pathType: Prefix
+        backend: {service: {name: shop-stable, port: {name: use-annotation}}}
+`), ing)
 
 	updated, changed, err := albaction.Owner{Name: "shop"}.SetWeights(ing, albaction.Split{
 		Stable: albaction.Target{Service: "shop-stable"},
@@ -39,15 +58,37 @@ func ExampleOwner_SetWeights() {
 	fmt.Println(updated.Annotations["alb.ingress.kubernetes.io/actions.shop-stable"])
 	// Output:
 	// true <nil>
-	// {"ForwardConfig":{"TargetGroupStickinessConfig":{"DurationSeconds":300,"Enabled":true},"TargetGroups":[{"ServiceName":"shop-canary","ServicePort":8080,"Weight":10},{"ServiceName":"shop-stable","ServicePort":8080,"Weight":90}]},"Type":"forward"}
+	// {"type":"forward","forwardConfig":{
+	// "targetGroups":[{"serviceName":"shop-stable","servicePort":80,"weight":90},{"serviceName":"shop-canary","servicePort":80,"weight":10}],
+	// "targetGroupStickinessConfig":{"enabled":true,"durationSeconds":300}}}
 }
 
 func ExampleEditAll() {
-	ingresses := []*albaction.Ingress{ingress(sticky), ingress(lone)}
-	owner, split := albaction.Owner{Name: "shop"}, canaryAt(10)
+	ing := &albaction.Ingress{}
+	_ = yaml.Unmarshal([]byte(`
+metadata:
+  name: shop
+  annotations:
+    alb.ingress.kubernetes.io/actions.shop-stable: >-
+      {"type":"forward","forwardConfig":{"targetGroups":[{"serviceName":"shop-stable","servicePort":80}]}}
+spec:
+  rules:
+  - host: shop.example.com
+    http:
+      paths:
+      - path: /
+        pathType: Prefix
+        backend: {service: {name: shop-stable, port: {name: use-annotation}}}
+`), ing)
+	internal := ing.DeepCopy()
+	internal.Name = "shop-internal"
+	split := albaction.Split{
+		Stable: albaction.Target{Service: "shop-stable"},
+		Others: []albaction.Target{{Service: "shop-canary", Weight: 10}},
+	}
 
-	writes, err := albaction.EditAll(ingresses, func(ing *albaction.Ingress) (*albaction.Ingress, bool, error) {
-		return owner.SetWeights(ing, split)
+	writes, err := albaction.EditAll([]*albaction.Ingress{ing, internal}, func(ing *albaction.Ingress) (*albaction.Ingress, bool, error) {
+		return albaction.Owner{Name: "shop"}.SetWeights(ing, split)
 	})
 
 	fmt.Println(len(writes), err)
@@ -55,33 +96,92 @@ func ExampleEditAll() {
 }
 
 func ExampleOwner_SetHeaderRoute() {
-	ing, owner := ingress(lone), albaction.Owner{Name: "shop"}
+	ing := &albaction.Ingress{}
+	_ = yaml.Unmarshal([]byte(`
+metadata:
+  name: shop
+  annotations:
+    alb.ingress.kubernetes.io/actions.shop-stable: >-
+      {"type":"forward","forwardConfig":{"targetGroups":[{"serviceName":"shop-stable","servicePort":80}]}}
+spec:
+  rules:
+  - host: shop.example.com
+    http:
+      paths:
+      - path: /
+        pathType: Prefix
+        backend: {service: {name: shop-stable, port: {name: use-annotation}}}
+`), ing)
 
-	updated, _, err := owner.SetHeaderRoute(ing, albaction.HeaderRoute{
+	updated, _, err := albaction.Owner{Name: "shop"}.SetHeaderRoute(ing, albaction.HeaderRoute{
 		Name:    "preview",
 		Base:    "shop-stable",
 		Headers: map[string][]string{"X-Preview": {"on"}},
 		Target:  albaction.Target{Service: "shop-canary"},
 	}, nil)
 
-	fmt.Println(paths(updated), err)
-	// Output: [shop.example.com/ preview shop.example.com/ shop-stable] <nil>
+	fmt.Println(err)
+	for _, path := range updated.Spec.Rules[0].HTTP.Paths {
+		fmt.Println(path.Path, path.Backend.Service.Name)
+	}
+	// Output:
+	// <nil>
+	// / preview
+	// / shop-stable
 }
 
 func ExampleRelease() {
-	ing, _, _ := albaction.Owner{Name: "shop"}.SetWeights(ingress(lone), canaryAt(10))
-	fmt.Println(albaction.Owners(ing))
+	ing := &albaction.Ingress{}
+	_ = yaml.Unmarshal([]byte(`
+metadata:
+  name: shop
+  annotations:
+    alb.ingress.kubernetes.io/actions.shop-stable: >-
+      {"type":"forward","forwardConfig":{"targetGroups":[{"serviceName":"shop-stable","servicePort":80}]}}
+spec:
+  rules:
+  - host: shop.example.com
+    http:
+      paths:
+      - path: /
+        pathType: Prefix
+        backend: {service: {name: shop-stable, port: {name: use-annotation}}}
+`), ing)
+	midway, _, _ := albaction.Owner{Name: "shop"}.SetWeights(ing, albaction.Split{
+		Stable: albaction.Target{Service: "shop-stable"},
+		Others: []albaction.Target{{Service: "shop-canary", Weight: 10}},
+	})
+	fmt.Println(albaction.Owners(midway))
 
-	ing, _, _ = albaction.Release(ing, "shop")
-	fmt.Println(ing.Annotations)
+	released, _, _ := albaction.Release(midway, "shop")
+
+	fmt.Println(released.Annotations)
 	// Output:
 	// [shop] <nil>
 	// map[alb.ingress.kubernetes.io/actions.shop-stable:{"type":"forward","forwardConfig":{"targetGroups":[{"serviceName":"shop-stable","servicePort":80}]}}]
 }
 
 func ExampleCheck() {
-	ing := ingress(lone, "alb.ingress.kubernetes.io/target-group-attributes", "stickiness.enabled=true")
-	ing, _, _ = albaction.Owner{Name: "shop"}.SetWeights(ing, canaryAt(10))
+	ing := &albaction.Ingress{}
+	_ = yaml.Unmarshal([]byte(`
+metadata:
+  name: shop
+  annotations:
+    alb.ingress.kubernetes.io/target-group-attributes: stickiness.enabled=true
+    alb.ingress.kubernetes.io/actions.shop-stable: >-
+      {"type":"forward","forwardConfig":{"targetGroups":[
+      {"serviceName":"shop-stable","servicePort":80,"weight":90},
+      {"serviceName":"shop-canary","servicePort":80,"weight":10}]}}
+spec:
+  rules:
+  - host: shop.example.com
+    http:
+      paths:
+      - path: /
+        pathType: Prefix
+        backend: {service: {name: shop-stable, port: {name: use-annotation}}}
+`), ing)
+
 	for _, finding := range albaction.Check(ing) {
 		fmt.Println(finding.Code)
 	}

@@ -16,11 +16,14 @@ const recordV1 = `{"actions":[{"key":"alb.ingress.kubernetes.io/actions.shop-sta
 	`"routes":[{"base":"shop-stable","headers":{"X-A":["1"]},"key":"alb.ingress.kubernetes.io/actions.hdr","owner":"shop",` +
 	`"stickiness":{"enabled":false},"target":{"port":"80","service":"shop-canary"}}],"version":1}`
 
+// midRollout returns an Ingress before and after the edits that write recordV1.
 func midRollout(t testing.TB) (start, midway *Ingress) {
 	start = ingress(strings.Replace(lone, "]", `],"targetGroupStickinessConfig":{"enabled":true,"durationSeconds":300}`, 1))
-	s, r := canaryAt(10), route("hdr")
+	s := canaryAt(10)
 	s.Others = append(s.Others, Target{ARN: "arn:1"}, Target{Name: "vm"})
-	s.Stickiness, r.Stickiness = &Stickiness{Enabled: true, DurationSeconds: 60}, &Stickiness{}
+	s.Stickiness = &Stickiness{Enabled: true, DurationSeconds: 60}
+	r := route("hdr")
+	r.Stickiness = &Stickiness{}
 	return start, apply(t, start, weigh(shop, s), setRoute(shop, r))
 }
 
@@ -35,29 +38,32 @@ func TestRecordV1(t *testing.T) {
 func TestUnreadableRecord(t *testing.T) {
 	overwrite := split(func(s *albaction.Split) { s.Overwrite = true })
 	changed := func(old, with string) string { return strings.Replace(recordV1, old, with, 1) }
-	for record, want := range map[string]string{
-		"":                                            "unreadable",
-		recordV1[:50]:                                 "unreadable",
-		`{"shop":["a"]}`:                              "no valid version",
-		changed(`"total"`, `"extra":1,"total"`):       "unknown",
-		changed(`"base"`, `"extra":1,"base"`):         "unknown",
-		changed(`"total":100`, `"total":0`):           "out of range",
-		changed(`"unweighted"`, `"1,\"x\":1"`):        "not valid",
-		changed(`{"X-A":["1"]}`, `{}`):                "not valid",
-		changed(`actions.hdr`, `actions.shop-stable`): "repeats a key",
-		changed(`"version":1`, `"version":2`):         "newer",
+	for name, c := range map[string]struct{ record, want string }{
+		"empty":                       {"", "unreadable"},
+		"cut short":                   {recordV1[:50], "unreadable"},
+		"another format":              {`{"shop":["a"]}`, "no valid version"},
+		"an action's unknown member":  {changed(`"total"`, `"extra":1,"total"`), "unknown"},
+		"a route's unknown member":    {changed(`"base"`, `"extra":1,"base"`), "unknown"},
+		"a total of 0":                {changed(`"total":100`, `"total":0`), "out of range"},
+		"JSON in place of a spelling": {changed(`"unweighted"`, `"1,\"x\":1"`), "not valid"},
+		"a route without headers":     {changed(`{"X-A":["1"]}`, `{}`), "not valid"},
+		"a key in two entries":        {changed(`actions.hdr`, `actions.shop-stable`), "repeats a key"},
+		"a newer version":             {changed(`"version":1`, `"version":2`), "newer"},
 	} {
-		ing := ingress(lone, recordKey, record)
-		for _, e := range []edit{weigh(shop, canaryAt(0)), setRoute(shop, route("hdr")), removeRoutes(shop), release("shop")} {
-			refuse(t, ing, e, recordKey, want)
-		}
-		_, err := albaction.Owners(ing)
-		testkit.Refused(t, err, want)
-		if want == "newer" {
-			refuse(t, ing, overwrite, want)
-			continue
-		}
-		testkit.Equal(t, apply(t, ingress(lone), overwrite), apply(t, ing, overwrite))
+		t.Run(name, func(t *testing.T) {
+			ing := ingress(lone, recordKey, c.record)
+			for _, e := range []edit{weigh(shop, canaryAt(0)), setRoute(shop, route("hdr")), removeRoutes(shop), release("shop")} {
+				refuse(t, ing, e, recordKey, c.want)
+			}
+			_, err := albaction.Owners(ing)
+			testkit.Refused(t, err, c.want)
+
+			if c.want == "newer" {
+				refuse(t, ing, overwrite, c.want)
+			} else {
+				testkit.Equal(t, apply(t, ingress(lone), overwrite), apply(t, ing, overwrite))
+			}
+		})
 	}
 
 	theirs := ingress(lone, recordKey, strings.Replace(changed(`"version":1`, `"version":2`), `"shop"`, `"other"`, 1))

@@ -12,8 +12,10 @@ import (
 )
 
 const (
-	hdrAction, hdrConditions, hdrTransforms = alb + "actions.hdr", alb + "conditions.hdr", alb + "transforms.hdr"
-	baseConditions                          = alb + "conditions.shop-stable"
+	hdrAction      = alb + "actions.hdr"
+	hdrConditions  = alb + "conditions.hdr"
+	hdrTransforms  = alb + "transforms.hdr"
+	baseConditions = alb + "conditions.shop-stable"
 )
 
 func TestRouteNarrowsItsBase(t *testing.T) {
@@ -69,7 +71,9 @@ func TestRouteUpdate(t *testing.T) {
 	ing := apply(t, ingress(lone), setRoute(shop, r))
 
 	const value = `a"b\c/é<`
-	r.Stickiness, r.Target, r.Headers = nil, at("next", 81, 0), map[string][]string{"X_B": {value}}
+	r.Stickiness = nil
+	r.Target = at("next", 81, 0)
+	r.Headers = map[string][]string{"X_B": {value}}
 	ing = apply(t, ing, setRoute(shop, r))
 	config, err := decode(ing.Annotations[hdrAction])
 	testkit.OK(t, err)
@@ -82,17 +86,23 @@ func TestRouteUpdate(t *testing.T) {
 func TestUsersActionIsSafe(t *testing.T) {
 	hdr := setRoute(shop, route("hdr"))
 	theirPath := withRules(ingress(lone), rule("h", "/", "shop-stable", "/promo", "hdr"))
-	for _, ing := range []*Ingress{
-		ingress(lone, hdrAction, redirect), ingress(lone, hdrConditions, sourceIP), ingress(lone, hdrTransforms, "[]"), theirPath,
-		apply(t, ingress(lone), setRoute(albaction.Owner{Name: "other"}, route("hdr"))),
+	for name, ing := range map[string]*Ingress{
+		"the user's action":     ingress(lone, hdrAction, redirect),
+		"the user's conditions": ingress(lone, hdrConditions, sourceIP),
+		"the user's transforms": ingress(lone, hdrTransforms, "[]"),
+		"the user's path":       theirPath,
+		"another owner's route": apply(t, ingress(lone), setRoute(albaction.Owner{Name: "other"}, route("hdr"))),
 	} {
-		refuseAsNotOwned(t, ing, hdr)
-		testkit.Equal(t, ing, apply(t, ing, removeRoutes(shop, "hdr"), release("shop")))
+		t.Run(name, func(t *testing.T) {
+			refuseAsNotOwned(t, ing, hdr)
+			testkit.Equal(t, ing, apply(t, ing, removeRoutes(shop, "hdr"), release("shop")))
+		})
 	}
 
 	// The user takes the name while the route exists. Their path keeps the conditions that it had.
 	taken := annotated(apply(t, theirPath, removeRoutes(shop)), hdrAction, redirect, hdrConditions, argoRouteConditions)
-	overwritten := withRules(annotated(apply(t, ingress(lone), hdr), hdrAction, redirect), rule("h", "/", "hdr", "/", "shop-stable", "/promo", "hdr"))
+	overwritten := annotated(apply(t, ingress(lone), hdr), hdrAction, redirect)
+	overwritten = withRules(overwritten, rule("h", "/", "hdr", "/", "shop-stable", "/promo", "hdr"))
 	refuse(t, overwritten, hdr, "in use")
 	testkit.Equal(t, taken, apply(t, overwritten, removeRoutes(shop)))
 	testkit.Equal(t, taken, apply(t, overwritten, weigh(shop, canaryAt(1)), release("shop")))
@@ -112,23 +122,25 @@ func TestAnEditedRouteIsNeverWidened(t *testing.T) {
 
 func TestRouteRefuses(t *testing.T) {
 	type headers = map[string][]string
-	for _, c := range []struct {
+	for name, c := range map[string]struct {
 		headers headers
 		want    string
 	}{
-		{nil, "at least one header"},
-		{headers{"host": {"a"}}, "Host"},
-		{headers{strings.Repeat("h", 41): {"a"}}, "1 to 40"},
-		{headers{`X"`: {"a"}}, "1 to 40"},
-		{headers{"X": {""}}, "1 to 128"},
-		{headers{"X": {strings.Repeat("v", 129)}}, "1 to 128"},
-		{headers{"X": {"a", "b", "c", "d", "e", "f"}}, "1 to 5 values"},
-		{headers{"X": {"a"}, "x": {"b"}}, "ignore case"},
-		{headers{"X": {"a", "b"}, "Y": {"c"}}, "6 condition values"},
+		"no header":                   {nil, "at least one header"},
+		"the Host header":             {headers{"host": {"a"}}, "Host"},
+		"a long name":                 {headers{strings.Repeat("h", 41): {"a"}}, "1 to 40"},
+		"a quote in the name":         {headers{`X"`: {"a"}}, "1 to 40"},
+		"an empty value":              {headers{"X": {""}}, "1 to 128"},
+		"a long value":                {headers{"X": {strings.Repeat("v", 129)}}, "1 to 128"},
+		"too many values in a header": {headers{"X": {"a", "b", "c", "d", "e", "f"}}, "1 to 5 values"},
+		"one name in two cases":       {headers{"X": {"a"}, "x": {"b"}}, "ignore case"},
+		"too many values in the rule": {headers{"X": {"a", "b"}, "Y": {"c"}}, "6 condition values"},
 	} {
-		r := route("hdr")
-		r.Headers = c.headers
-		refuse(t, withRules(ingress(lone), rule("h", "/api", "shop-stable")), setRoute(shop, r), c.want)
+		t.Run(name, func(t *testing.T) {
+			r := route("hdr")
+			r.Headers = c.headers
+			refuse(t, withRules(ingress(lone), rule("h", "/api", "shop-stable")), setRoute(shop, r), c.want)
+		})
 	}
 
 	hdr := setRoute(shop, route("hdr"))
@@ -141,7 +153,8 @@ func TestRouteRefuses(t *testing.T) {
 	refuse(t, ingress(lone), setRoute(shop, route(strings.Repeat("n", 53))), "at most 52")
 	refuse(t, ingress(lone), setRoute(shop, route("shop-stable")), "not the route itself")
 
-	routed, nested := apply(t, ingress(lone), hdr), route("deeper")
+	routed := apply(t, ingress(lone), hdr)
+	nested := route("deeper")
 	nested.Base = "hdr"
 	refuse(t, routed, setRoute(shop, nested), "it is a header route")
 	refuse(t, routed, split(func(s *albaction.Split) { s.Actions = []string{"hdr"} }), "it is a header route")

@@ -12,6 +12,7 @@ import (
 	"github.com/noclobber/noclobber/internal/testkit"
 )
 
+// split is SetWeights with the canary at 10, after a change to that Split.
 func split(change func(*albaction.Split)) edit {
 	s := canaryAt(10)
 	change(&s)
@@ -29,51 +30,166 @@ func reapply(value string) edit {
 }
 
 func TestActionOverALifetime(t *testing.T) {
-	ten, abort, done := weigh(shop, canaryAt(10)), weigh(shop, canaryAt(0)), release("shop")
+	ten := weigh(shop, canaryAt(10))
+	abort := weigh(shop, canaryAt(0))
+	done := release("shop")
 	experiment := split(func(s *albaction.Split) { s.Others = append(s.Others, at("trial", 81, 5)) })
 	stick := split(func(s *albaction.Split) { s.Stickiness = &Stickiness{Enabled: true, DurationSeconds: 60} })
-	pong := split(func(s *albaction.Split) {
-		*s = albaction.Split{Actions: []string{"shop-stable"}, Stable: Target{Service: "shop-canary"}, Others: []Target{{Service: "shop-stable", Weight: 30}}}
+	pong := weigh(shop, albaction.Split{
+		Actions: []string{"shop-stable"},
+		Stable:  Target{Service: "shop-canary"},
+		Others:  []Target{{Service: "shop-stable", Weight: 30}},
 	})
 	const (
-		mine, theirs, off = `{"enabled":true,"durationSeconds":300}`, `{"enabled":true,"durationSeconds":900}`, `{"enabled":false}`
-		start, at10       = "shop-stable:80:100", "shop-stable:80:90 shop-canary:80:10"
-		crowded           = "shop-stable:80:7 a:80:0 b:80:0 c:80:0 d:80:0"
+		mine    = `{"enabled":true,"durationSeconds":300}`
+		theirs  = `{"enabled":true,"durationSeconds":900}`
+		off     = `{"enabled":false}`
+		start   = "shop-stable:80:100"
+		at10    = "shop-stable:80:90 shop-canary:80:10"
+		crowded = "shop-stable:80:7 a:80:0 b:80:0 c:80:0 d:80:0"
 	)
 	for name, c := range map[string]struct {
 		start string
 		edits []edit
 		want  string
 	}{
-		"an added experiment goes":      {forward(start), []edit{experiment, ten}, forward(at10)},
-		"a user's experiment goes to 0": {forward("shop-stable:80:100 shop-canary:80:0 trial:81:0"), []edit{experiment, ten}, forward(at10 + " trial:81:0")},
-		"the user's groups come on top": {forward(start + " old:80:20"), []edit{ten, done}, forward(start + " old:80:20")},
-		"Remove takes a user's group":   {forward(start + " old:80:20"), []edit{split(func(s *albaction.Split) { s.Remove = []Target{{Service: "old"}} })}, forward(at10)},
-		"another total":                 {forward(start), []edit{split(func(s *albaction.Split) { s.Total = 999 })}, forward("shop-stable:80:989 shop-canary:80:10")},
-		"a new port":                    {forward(start), []edit{ten, split(func(s *albaction.Split) { s.Others[0] = at("shop-canary", 81, 10) })}, forward("shop-stable:80:90 shop-canary:81:10")},
-		"ping-pong":                     {forward(start), []edit{ten, pong, done}, forward("shop-stable:80:0 shop-canary:80:100")},
-		"release in mid-split":          {forward("shop-canary:80:50 shop-stable:80:50"), []edit{ten, done}, forward("shop-canary:80:0 shop-stable:80:100")},
-		"stickiness comes back":         {forward(start, mine), []edit{stick, ten}, forward(at10, mine)},
-		"disabled comes back":           {forward(start, off), []edit{stick, done}, forward(start, off)},
-		"none comes back as disabled":   {forward(start), []edit{stick, ten}, forward(at10, off)},
-		"re-applied":                    {forward(start, mine), []edit{stick, reapply(forward(start, mine)), stick, done}, forward(start, mine)},
-		"newer stickiness wins":         {forward(start, mine), []edit{stick, reapply(forward(start, theirs)), stick, done}, forward(start, theirs)},
-		"newer stickiness stays":        {forward(start, mine), []edit{stick, reapply(forward(start, theirs)), done}, forward(start, theirs)},
-		"a lost block is disabled":      {forward(start), []edit{stick, reapply(forward(start)), done}, forward(start, off)},
-		"abort without room":            {forward(start), []edit{ten, reapply(forward(crowded)), abort}, forward(strings.Replace(crowded, ":7", ":100", 1))},
-		"a port is remembered":          {forward(start), []edit{ten, reapply(forward(start + " b:81:0")), ten}, forward("shop-stable:80:90 b:81:0 shop-canary:80:10")},
-		"the user moved the port":       {forward(start), []edit{ten, reapply(forward("shop-stable:81:90 shop-canary:80:10")), done}, forward("shop-stable:81:100")},
-		"the user moved both ports":     {forward(start), []edit{ten, reapply(forward("shop-stable:81:90 shop-canary:81:10")), done}, forward("shop-stable:81:100")},
-		"a moved experiment goes":       {forward(start), []edit{experiment, reapply(forward(at10 + " trial:82:5")), ten}, forward(at10)},
-		"the user replaced stable":      {forward(start), []edit{ten, reapply(forward("new:80:100 shop-canary:80:0")), done}, forward("new:80:100")},
-		"stable is needed again":        {forward(start), []edit{ten, reapply(forward("shop-canary:80:10")), done}, forward("shop-stable:80:100")},
-		"the user's port is invalid":    {forward("shop-stable:70000:1"), []edit{ten, done}, forward("shop-stable:70000:1")},
-		"release keeps a redirect":      {forward(start), []edit{ten, reapply(redirect), done}, redirect},
-		"release keeps other groups":    {forward(start), []edit{ten, reapply(forward("new:80:1")), done}, forward("new:80:1")},
-		"Overwrite only where it must":  {forward(start, mine), []edit{split(func(s *albaction.Split) { s.Overwrite = true })}, forward(at10, mine)},
+		"an added experiment goes": {
+			start: forward(start),
+			edits: []edit{experiment, ten},
+			want:  forward(at10),
+		},
+		"a user's experiment goes to 0": {
+			start: forward("shop-stable:80:100 shop-canary:80:0 trial:81:0"),
+			edits: []edit{experiment, ten},
+			want:  forward(at10 + " trial:81:0"),
+		},
+		"the user's groups come on top": {
+			start: forward(start + " old:80:20"),
+			edits: []edit{ten, done},
+			want:  forward(start + " old:80:20"),
+		},
+		"Remove takes a user's group": {
+			start: forward(start + " old:80:20"),
+			edits: []edit{split(func(s *albaction.Split) { s.Remove = []Target{{Service: "old"}} })},
+			want:  forward(at10),
+		},
+		"another total": {
+			start: forward(start),
+			edits: []edit{split(func(s *albaction.Split) { s.Total = 999 })},
+			want:  forward("shop-stable:80:989 shop-canary:80:10"),
+		},
+		"a new port": {
+			start: forward(start),
+			edits: []edit{ten, split(func(s *albaction.Split) { s.Others[0] = at("shop-canary", 81, 10) })},
+			want:  forward("shop-stable:80:90 shop-canary:81:10"),
+		},
+		"ping-pong": {
+			start: forward(start),
+			edits: []edit{ten, pong, done},
+			want:  forward("shop-stable:80:0 shop-canary:80:100"),
+		},
+		"release in mid-split": {
+			start: forward("shop-canary:80:50 shop-stable:80:50"),
+			edits: []edit{ten, done},
+			want:  forward("shop-canary:80:0 shop-stable:80:100"),
+		},
+		"stickiness comes back": {
+			start: forward(start, mine),
+			edits: []edit{stick, ten},
+			want:  forward(at10, mine),
+		},
+		"disabled comes back": {
+			start: forward(start, off),
+			edits: []edit{stick, done},
+			want:  forward(start, off),
+		},
+		"none comes back as disabled": {
+			start: forward(start),
+			edits: []edit{stick, ten},
+			want:  forward(at10, off),
+		},
+		"re-applied": {
+			start: forward(start, mine),
+			edits: []edit{stick, reapply(forward(start, mine)), stick, done},
+			want:  forward(start, mine),
+		},
+		"newer stickiness wins": {
+			start: forward(start, mine),
+			edits: []edit{stick, reapply(forward(start, theirs)), stick, done},
+			want:  forward(start, theirs),
+		},
+		"newer stickiness stays": {
+			start: forward(start, mine),
+			edits: []edit{stick, reapply(forward(start, theirs)), done},
+			want:  forward(start, theirs),
+		},
+		"a lost block is disabled": {
+			start: forward(start),
+			edits: []edit{stick, reapply(forward(start)), done},
+			want:  forward(start, off),
+		},
+		"abort without room": {
+			start: forward(start),
+			edits: []edit{ten, reapply(forward(crowded)), abort},
+			want:  forward(strings.Replace(crowded, ":7", ":100", 1)),
+		},
+		"a port is remembered": {
+			start: forward(start),
+			edits: []edit{ten, reapply(forward(start + " b:81:0")), ten},
+			want:  forward("shop-stable:80:90 b:81:0 shop-canary:80:10"),
+		},
+		"the user moved the port": {
+			start: forward(start),
+			edits: []edit{ten, reapply(forward("shop-stable:81:90 shop-canary:80:10")), done},
+			want:  forward("shop-stable:81:100"),
+		},
+		"the user moved both ports": {
+			start: forward(start),
+			edits: []edit{ten, reapply(forward("shop-stable:81:90 shop-canary:81:10")), done},
+			want:  forward("shop-stable:81:100"),
+		},
+		"a moved experiment goes": {
+			start: forward(start),
+			edits: []edit{experiment, reapply(forward(at10 + " trial:82:5")), ten},
+			want:  forward(at10),
+		},
+		"the user replaced stable": {
+			start: forward(start),
+			edits: []edit{ten, reapply(forward("new:80:100 shop-canary:80:0")), done},
+			want:  forward("new:80:100"),
+		},
+		"stable is needed again": {
+			start: forward(start),
+			edits: []edit{ten, reapply(forward("shop-canary:80:10")), done},
+			want:  forward("shop-stable:80:100"),
+		},
+		"the user's port is invalid": {
+			start: forward("shop-stable:70000:1"),
+			edits: []edit{ten, done},
+			want:  forward("shop-stable:70000:1"),
+		},
+		"release keeps a redirect": {
+			start: forward(start),
+			edits: []edit{ten, reapply(redirect), done},
+			want:  redirect,
+		},
+		"release keeps other groups": {
+			start: forward(start),
+			edits: []edit{ten, reapply(forward("new:80:1")), done},
+			want:  forward("new:80:1"),
+		},
+		"Overwrite only where it must": {
+			start: forward(start, mine),
+			edits: []edit{split(func(s *albaction.Split) { s.Overwrite = true })},
+			want:  forward(at10, mine),
+		},
 		"Overwrite": {
-			redirect, []edit{split(func(s *albaction.Split) { s.Overwrite, s.Stable = true, at("shop-stable", 80, 0) }), done},
-			`{"Type":"forward","ForwardConfig":{"TargetGroups":[{"ServiceName":"shop-stable","ServicePort":"80","Weight":100}]}}`,
+			start: redirect,
+			edits: []edit{
+				weigh(shop, albaction.Split{Stable: at("shop-stable", 80, 0), Others: canaryAt(10).Others, Overwrite: true}),
+				done,
+			},
+			want: `{"Type":"forward","ForwardConfig":{"TargetGroups":[{"ServiceName":"shop-stable","ServicePort":"80","Weight":100}]}}`,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -83,18 +199,27 @@ func TestActionOverALifetime(t *testing.T) {
 }
 
 func TestReleaseGivesBackTheIngress(t *testing.T) {
-	for _, value := range []string{
-		lone, forward("shop-stable:80:null"), forward("shop-stable:80:1"), forward("shop-canary:80:0 shop-stable:80:999", `{"enabled":true,"durationSeconds":5}`),
-		`{"type": "forward", "targetGroupName": "legacy"}`,
+	service := Target{Service: "shop-stable"}
+	for name, c := range map[string]struct {
+		action string
+		stable Target
+	}{
+		"no weight":      {lone, service},
+		"a null weight":  {forward("shop-stable:80:null"), service},
+		"a weight of 1":  {forward("shop-stable:80:1"), service},
+		"an idle canary": {forward("shop-canary:80:0 shop-stable:80:999", `{"enabled":true,"durationSeconds":5}`), service},
+		"the short form": {`{"type": "forward", "targetGroupName": "legacy"}`, Target{Name: "legacy"}},
 	} {
-		start, owner := ingress(value, alb+"conditions.shop-stable", sourceIP), albaction.Owner{Name: `sh"op/é`, ArgoRecord: true}
-		s := albaction.Split{Actions: []string{"shop-stable"}, Stable: Target{Service: "shop-stable"}, Others: []Target{at("shop-canary", 80, 10)}}
-		if strings.Contains(value, "legacy") {
-			s.Stable = Target{Name: "legacy"}
-		}
-		trial := s
-		trial.Others = []Target{s.Others[0], {ARN: "arn:1", Weight: 5}}
-		testkit.Equal(t, start, apply(t, start, weigh(owner, s), weigh(owner, trial), setRoute(owner, route("hdr")), release(owner.Name)))
+		t.Run(name, func(t *testing.T) {
+			start := ingress(c.action, alb+"conditions.shop-stable", sourceIP)
+			owner := albaction.Owner{Name: `sh"op/é`, ArgoRecord: true}
+			s := albaction.Split{Actions: []string{"shop-stable"}, Stable: c.stable, Others: []Target{at("shop-canary", 80, 10)}}
+			trial := s
+			trial.Others = []Target{s.Others[0], {ARN: "arn:1", Weight: 5}}
+
+			got := apply(t, start, weigh(owner, s), weigh(owner, trial), setRoute(owner, route("hdr")), release(owner.Name))
+			testkit.Equal(t, start, got)
+		})
 	}
 }
 
@@ -113,8 +238,11 @@ func TestSeveralActionsAndAPrefix(t *testing.T) {
 	s := canaryAt(10)
 	s.Actions = []string{"a", "b", "elsewhere"}
 	got := apply(t, ing, weigh(albaction.Owner{Name: "shop", Prefix: "x.io/"}, s))
-	testkit.Equal(t, annotated(ing, recordKey, got.Annotations[recordKey],
-		"x.io/actions.a", forward("shop-stable:80:90 shop-canary:80:10"), "x.io/actions.b", forward("shop-stable:443:90 shop-canary:443:10")), got)
+	want := annotated(ing,
+		recordKey, got.Annotations[recordKey],
+		"x.io/actions.a", forward("shop-stable:80:90 shop-canary:80:10"),
+		"x.io/actions.b", forward("shop-stable:443:90 shop-canary:443:10"))
+	testkit.Equal(t, want, got)
 	testkit.Equal(t, ing, apply(t, got, release("shop")))
 }
 
@@ -158,23 +286,27 @@ func TestEditAllSkipsNone(t *testing.T) {
 }
 
 func TestIngressNames(t *testing.T) {
-	for _, c := range []struct {
+	for name, c := range map[string]struct {
 		single        string
 		several, want []string
 		wantError     string
 	}{
-		{single: "a", want: []string{"a"}},
-		{several: []string{"b", "a"}, want: []string{"b", "a"}},
-		{single: "a", several: []string{"b"}, wantError: "not both"},
-		{several: []string{}, wantError: "set ingress or ingresses"},
-		{several: []string{"a", "a"}, wantError: "once"},
-		{several: []string{""}, wantError: "name an Ingress"},
+		"one":           {single: "a", want: []string{"a"}},
+		"several":       {several: []string{"b", "a"}, want: []string{"b", "a"}},
+		"both fields":   {single: "a", several: []string{"b"}, wantError: "not both"},
+		"neither field": {several: []string{}, wantError: "set ingress or ingresses"},
+		"a repeat":      {several: []string{"a", "a"}, wantError: "once"},
+		"an empty name": {several: []string{""}, wantError: "name an Ingress"},
 	} {
-		got, err := albaction.IngressNames(c.single, c.several)
-		if c.wantError != "" {
-			testkit.Refused(t, err, c.wantError)
-		}
-		testkit.Equal(t, c.want, got)
-		testkit.OK(t, testkit.Disjoint(c.several, got))
+		t.Run(name, func(t *testing.T) {
+			got, err := albaction.IngressNames(c.single, c.several)
+			if c.wantError != "" {
+				testkit.Refused(t, err, c.wantError)
+			} else {
+				testkit.OK(t, err)
+			}
+			testkit.Equal(t, c.want, got)
+			testkit.OK(t, testkit.Disjoint(c.several, got))
+		})
 	}
 }
