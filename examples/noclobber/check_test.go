@@ -43,7 +43,8 @@ func TestCheckObjects(t *testing.T) {
 	web := albIngress("a/web", "web", group("web", 80, 100))
 	broken := albIngress("a/broken", "web")
 	targetsAdmin := manifestText("v1", "Service", "a/web", "", "spec: {selector: {app: web}, ports: [{port: 80, targetPort: admin}]}")
-	canaryOfWeb := ingressText("a/next", "nginx", "a.test/canary: 'true', a.test/canary-weight: ten", "shop.test", "{name: web-next, port: {number: 80}}")
+	const canaryKeys = "a.test/canary: 'true', a.test/canary-weight: ten"
+	canaryOfWeb := ingressText("a/next", "nginx", canaryKeys, "shop.test", "{name: web-next, port: {number: 80}}")
 
 	runCheckCases(t, map[string]checkCase{
 		"no Services":                       {input: web},
@@ -104,7 +105,8 @@ func TestCheckReadsEveryWorkloadKind(t *testing.T) {
 	} {
 		add(kind, manifestText(apiVersion, kind, "web", "", "spec: {"+template+"}"), "spec.template.spec")
 	}
-	add("CronJob", manifestText("batch/v1", "CronJob", "web", "", "spec: {jobTemplate: {spec: {"+template+"}}}"), "spec.jobTemplate.spec.template.spec")
+	cronJob := manifestText("batch/v1", "CronJob", "web", "", "spec: {jobTemplate: {spec: {"+template+"}}}")
+	add("CronJob", cronJob, "spec.jobTemplate.spec.template.spec")
 	add("PodTemplate", manifestText("v1", "PodTemplate", "web", "", template), "template.spec")
 	add("Pod", manifestText("v1", "Pod", "web", "", "spec: {containers: [{ports: [{}]}]}"), "spec")
 	runCheckCases(t, cases)

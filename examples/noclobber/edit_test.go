@@ -96,21 +96,24 @@ func TestRemediesNameTheFlag(t *testing.T) {
 	route := routeText("web", webRule)
 	const canaryLine = "canary --owner r --stable web --canary web-next"
 	for name, c := range map[string]struct{ line, input, want string }{
-		"nothing uses the Service":   {webWeights, albIngress("web", "cart"), "check --stable"},
-		"another port":               {webWeights + " --port 443", web, "--port"},
-		"no port":                    {webWeights, albIngress("web", "web"), "--port"},
-		"a port name on a route":     {webWeights + " --port http", route, "give --port a number"},
-		"an unreadable action":       {webWeights, strings.Replace(web, `"type":`, "", 1), "--overwrite"},
-		"a total that is too high":   {webWeights + " --total 1000", web, "--total"},
-		"a weight above the total":   {webWeights + " --total 5", web, "--weight"},
-		"an unknown rule":            {webWeights + " --rule main", route, "--rule"},
-		"another Ingress owner":      {webWeights, succeed(t, webWeights+" --owner old", web), "noclobber release --owner old"},
-		"another route owner":        {webWeights + "0", succeed(t, webWeights+" --owner old", route), "noclobber release --owner old"},
-		"an owner that holds none":   {"release --owner wbe", succeed(t, webWeights, web), "The owners in the input are web"},
-		"an unknown route":           {webWeights + " --route wbe", route, `no route is named "wbe"`},
-		"a low total for nginx":      {canaryLine + " --total 10", nginxIngress("web", "shop.test"), "--total"},
-		"only an action for nginx":   {canaryLine, web, "check --stable"},
-		"an old Ingress that counts": {webWeights, web + manifestText("extensions/v1beta1", "Ingress", "old", "", "spec: {backend: {serviceName: web}}"), "is not supported"},
+		"nothing uses the Service": {webWeights, albIngress("web", "cart"), "check --stable"},
+		"another port":             {webWeights + " --port 443", web, "--port"},
+		"no port":                  {webWeights, albIngress("web", "web"), "--port"},
+		"a port name on a route":   {webWeights + " --port http", route, "give --port a number"},
+		"an unreadable action":     {webWeights, strings.Replace(web, `"type":`, "", 1), "--overwrite"},
+		"a total that is too high": {webWeights + " --total 1000", web, "--total"},
+		"a weight above the total": {webWeights + " --total 5", web, "--weight"},
+		"an unknown rule":          {webWeights + " --rule main", route, "--rule"},
+		"another Ingress owner":    {webWeights, succeed(t, webWeights+" --owner old", web), "noclobber release --owner old"},
+		"another route owner":      {webWeights + "0", succeed(t, webWeights+" --owner old", route), "noclobber release --owner old"},
+		"an owner that holds none": {"release --owner wbe", succeed(t, webWeights, web), "The owners in the input are web"},
+		"an unknown route":         {webWeights + " --route wbe", route, `no route is named "wbe"`},
+		"a low total for nginx":    {canaryLine + " --total 10", nginxIngress("web", "shop.test"), "--total"},
+		"only an action for nginx": {canaryLine, web, "check --stable"},
+		"an old Ingress that counts": {
+			webWeights, web + manifestText("extensions/v1beta1", "Ingress", "old", "", "spec: {backend: {serviceName: web}}"),
+			"is not supported",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := noclobber(c.line, c.input)
@@ -123,7 +126,8 @@ func TestRemediesNameTheFlag(t *testing.T) {
 func TestCanaryWarnsOnlyOfItsOwnEffects(t *testing.T) {
 	const line = "canary --owner r --stable web --canary web-next --weight 10"
 	stable := nginxIngress("web", "shop.test")
-	unrelated := ingressText("broken", "nginx", "nginx.ingress.kubernetes.io/canary: 'true', nginx.ingress.kubernetes.io/canary-weight: ten", "cart.test", "{name: cart, port: {number: 80}}")
+	const brokenKeys = "nginx.ingress.kubernetes.io/canary: 'true', nginx.ingress.kubernetes.io/canary-weight: ten"
+	unrelated := ingressText("broken", "nginx", brokenKeys, "cart.test", "{name: cart, port: {number: 80}}")
 	built := succeed(t, line, stable+unrelated)
 
 	// The canary of an earlier run is replaced, so it is no rival.

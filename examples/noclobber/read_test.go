@@ -137,18 +137,21 @@ func TestBadInput(t *testing.T) {
 	longAlias := "a: &a " + strings.Repeat("1", 100_000) + "\nb: [" + strings.Repeat("*a, ", 30_000) + "]"
 
 	for name, c := range map[string]struct{ line, input, want string }{
-		"no such file":   {albFlags + " absent.yaml", "", "absent.yaml: open absent.yaml"},
-		"empty":          {albFlags, "", "the input is empty"},
-		"broken YAML":    {albFlags, two + "---\na: [", "standard input: document 3: "},
-		"plain text":     {albFlags, "just text", "not a map"},
-		"Latin-1":        {albFlags, "a: b\nc: caf\xe9\n", "line 2 is not valid UTF-8"},
-		"infinity":       {albFlags, "a: .inf", "add quotes"},
-		"a null key":     {albFlags, "null: a", "add quotes"},
-		"no kind":        {albFlags, strings.Replace(two, "kind:", "Kind:", 1), "case matters"},
-		"a full stop":    {albFlags, strings.Replace(two, "kind: Ingress", "kind: Ingress.", 1), `no kind is called "Ingress."`},
-		"lower case":     {"check", two + "---\n{apiVersion: apps/v1, kind: deployment}", "write the kind as Deployment"},
-		"a tab":          {albFlags, "a:\n\tb: c", "indent with spaces"},
-		"unknown field":  {albFlags, strings.Replace(two, "pathType", "pathtype", 1), `unknown field "spec.rules[0].http.paths[0].pathtype"`},
+		"no such file": {albFlags + " absent.yaml", "", "absent.yaml: open absent.yaml"},
+		"empty":        {albFlags, "", "the input is empty"},
+		"broken YAML":  {albFlags, two + "---\na: [", "standard input: document 3: "},
+		"plain text":   {albFlags, "just text", "not a map"},
+		"Latin-1":      {albFlags, "a: b\nc: caf\xe9\n", "line 2 is not valid UTF-8"},
+		"infinity":     {albFlags, "a: .inf", "add quotes"},
+		"a null key":   {albFlags, "null: a", "add quotes"},
+		"no kind":      {albFlags, strings.Replace(two, "kind:", "Kind:", 1), "case matters"},
+		"a full stop":  {albFlags, strings.Replace(two, "kind: Ingress", "kind: Ingress.", 1), `no kind is called "Ingress."`},
+		"lower case":   {"check", two + "---\n{apiVersion: apps/v1, kind: deployment}", "write the kind as Deployment"},
+		"a tab":        {albFlags, "a:\n\tb: c", "indent with spaces"},
+		"unknown field": {
+			albFlags, strings.Replace(two, "pathType", "pathtype", 1),
+			`unknown field "spec.rules[0].http.paths[0].pathtype"`,
+		},
 		"old version":    {albFlags, strings.Replace(two, "k8s.io/v1", "k8s.io/v1beta1", 1), "write networking.k8s.io/v1 Ingress"},
 		"unknown name":   {albFlags + " --ingress shop", two, `no Ingress is named "shop"`},
 		"items as a map": {"check", "{apiVersion: v1, kind: List, items: {a: b}}", "items is not a list"},
@@ -158,10 +161,19 @@ func TestBadInput(t *testing.T) {
 			"standard input: document 1: Ingress store/shop-public: line 9: metadata.annotations[a.test/weight]: " +
 				"the value is read as a number, and must be text; add quotes",
 		},
-		"on as an annotation":   {albFlags, annotate("a.test/n: 1\n    a.test/probe: on"), "line 10: metadata.annotations[a.test/probe]: the value is read as a boolean"},
+		"on as an annotation": {
+			albFlags, annotate("a.test/n: 1\n    a.test/probe: on"),
+			"line 10: metadata.annotations[a.test/probe]: the value is read as a boolean",
+		},
 		"JSON as an annotation": {albFlags, annotate(`a.test/ports: [{"HTTP": 80}]`), "[a.test/ports]: the value is read as a list"},
-		"a number as a host":    {albFlags, strings.Replace(two, "shop.example.com", "1.5", 1), "line 13: spec.rules[0].host: the value is read as a number"},
-		"a quoted port":         {"preserve", strings.Replace(pair, "port: 80,", `port: "80",`, 1), "line 15: spec.ports[0].port: json: cannot unmarshal string"},
+		"a number as a host": {
+			albFlags, strings.Replace(two, "shop.example.com", "1.5", 1),
+			"line 13: spec.rules[0].host: the value is read as a number",
+		},
+		"a quoted port": {
+			"preserve", strings.Replace(pair, "port: 80,", `port: "80",`, 1),
+			"line 15: spec.ports[0].port: json: cannot unmarshal string",
+		},
 
 		"a number as a variable": {
 			"check", strings.Replace(deploymentText("web", ""), "ports:", "env: [{value: a}, {value: 1}], ports:", 1),
@@ -172,16 +184,28 @@ func TestBadInput(t *testing.T) {
 			"check", strings.Replace(deploymentText("web", ""), "ports:", "resources: {limits: {cpu: much}}, ports:", 1),
 			"line 2: spec.template.spec.containers[0].resources.limits.cpu: quantities must",
 		},
-		"a fraction as a port":       {"check", deploymentText("web", "{containerPort: 80}, {containerPort: 80.5}"), "ports[1].containerPort"},
+		"a fraction as a port": {
+			"check", deploymentText("web", "{containerPort: 80}, {containerPort: 80.5}"),
+			"ports[1].containerPort",
+		},
 		"an unknown field in a port": {"check", deploymentText("web", "{containerPort: 53, Protocol: UDP}"), "ports[0].Protocol"},
 		"an unknown plugin field":    {"check", rolloutText("web", underPlugin("alb: {ingres: web}"), ""), "alb.ingres"},
 		"nothing to check":           {"check", configMap, "no Ingress, route, Service, workload or Rollout"},
 
-		"a repeated key":          {albFlags, annotate("a: b\n    a: c"), `document 1: Ingress store/shop-public: line 10: the key "a" is repeated from line 9`},
-		"a repeated key in JSON":  {albFlags, strings.Replace(asJSON(t, two)[0], `"spec":`, `"spec":{},"spec":`, 1), `duplicate field "spec"`},
-		"a repeat in a List item": {"check", "apiVersion: networking.k8s.io/v1\nkind: IngressList\nitems:\n- {}\n- {spec: {}, spec: {}}", "document 1, item 2: Ingress: line 5"},
-		"joined to another kind":  {albFlags, two + configMap, `document 2: line 31: the key "kind" is repeated from line 21`},
-		"three dots":              {albFlags, strings.Replace(two, "---", "...", 1), "put a line of --- between documents"},
+		"a repeated key": {
+			albFlags, annotate("a: b\n    a: c"),
+			`document 1: Ingress store/shop-public: line 10: the key "a" is repeated from line 9`,
+		},
+		"a repeated key in JSON": {
+			albFlags, strings.Replace(asJSON(t, two)[0], `"spec":`, `"spec":{},"spec":`, 1),
+			`duplicate field "spec"`,
+		},
+		"a repeat in a List item": {
+			"check", "apiVersion: networking.k8s.io/v1\nkind: IngressList\nitems:\n- {}\n- {spec: {}, spec: {}}",
+			"document 1, item 2: Ingress: line 5",
+		},
+		"joined to another kind": {albFlags, two + configMap, `document 2: line 31: the key "kind" is repeated from line 21`},
+		"three dots":             {albFlags, strings.Replace(two, "---", "...", 1), "put a line of --- between documents"},
 
 		"a long alias, repeated": {"check", longAlias, "aliases make the file"},
 		"an alias in its anchor": {"check", "a: &a [*a]", "inside its own anchor"},
@@ -193,7 +217,10 @@ func TestBadInput(t *testing.T) {
 		},
 		"deep Lists": {"check", nested(`{"kind":"List","items":[`, "]}", 100), "deeper than the limit"},
 
-		"a plain backend":  {albFlags, strings.Replace(two, "use-annotation", "http", 1), "standard input: Ingress store/shop-public: spec.rules[0].http.paths[0]"},
+		"a plain backend": {
+			albFlags, strings.Replace(two, "use-annotation", "http", 1),
+			"standard input: Ingress store/shop-public: spec.rules[0].http.paths[0]",
+		},
 		"a blanked cookie": {canaryFlags + " --annotation canary-by-cookie=a;b", file(t, "nginx-prefix.yaml"), "silently blanks"},
 		"another class":    {"preserve", pair + "  loadBalancerClass: other\n", "Service store/shop: spec.loadBalancerClass"},
 		"no pair":          {"preserve", two, "no Service appears twice"},
