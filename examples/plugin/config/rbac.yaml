@@ -1,0 +1,43 @@
+# The plugin runs with the controller's service account. This role lists all
+# that the plugin needs. Argo Rollouts' own role has most of it, but not the
+# deletion of Ingresses or the Gateway API routes.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: noclobber-router
+rules:
+  # create and delete are for nginx canaries.
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [list, create, update, delete]
+  # Only the gateway block needs this rule.
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [httproutes, grpcroutes, tcproutes, tlsroutes]
+    verbs: [list, update]
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+  # The plugin asks whether the Rollout that holds an object still exists.
+  - apiGroups: [argoproj.io]
+    resources: [rollouts]
+    verbs: [get]
+  # An nginx canary's owner reference has blockOwnerDeletion.
+  - apiGroups: [argoproj.io]
+    resources: [rollouts/finalizers]
+    verbs: [update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: noclobber-router
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: noclobber-router
+subjects:
+  - kind: ServiceAccount
+    name: argo-rollouts
+    namespace: argo-rollouts
