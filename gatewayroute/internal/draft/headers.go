@@ -110,7 +110,7 @@ type Rebuilt struct {
 func (d *Draft) RebuildHeaderRules(required string, neighbors func() []Neighbor) Rebuilt {
 	routes := d.sortHeaderRoutes()
 	// A copy of a malformed rule could match more than the user meant.
-	if len(routes) == 0 || len(d.Route.Faults) > 0 {
+	if len(routes) == 0 || len(d.Route.Faults) > 0 || !d.Route.HasMatches() {
 		return Rebuilt{}
 	}
 
