@@ -41,6 +41,20 @@ func BenchmarkSetWeights(b *testing.B) {
 	}
 }
 
+// Rules with the same backends are planned once, so this is the slowest route of its size.
+func BenchmarkSixteenDifferentRules(b *testing.B) {
+	var rules []string
+	for i := range 16 {
+		rules = append(rules, at(fmt.Sprint("/p", i))+fmt.Sprintf("backendRefs: [{name: stable, port: %d}]", 8000+i))
+	}
+	stored, err := gatewaymodel.StandIn{}.Store(httpRoute("shop", rules...))
+	testkit.OK(b, err)
+	changes, err := benchRouter.SetWeights([]*gatewayroute.Route{stored}, canaryAt(10))
+	testkit.OK(b, err)
+	testkit.Bench(b, "baseline DeepCopy", func() { changes.Update[0].DeepCopy() })
+	testkit.Bench(b, "unchanged", func() { _, _ = benchRouter.SetWeights(changes.Update, canaryAt(10)) })
+}
+
 func BenchmarkAmongOtherOwners(b *testing.B) {
 	for _, others := range []int{1000, 10000} {
 		live := settled(b, false)

@@ -58,21 +58,31 @@ func (d *Draft) choose(s Split, direction routing.Direction) []choice {
 func (d *Draft) candidates(s Split, direction routing.Direction) []choice {
 	stableIsListed := slices.ContainsFunc(d.rules, func(r *rule) bool { return r.isUsers() && inScope(s.RuleNames, r) && r.Has(s.Stable) })
 	candidates := make([]choice, 0, len(d.rules))
-	var last choice
+	var distinct []choice
 	for _, r := range d.rules {
 		if !r.isUsers() || !inScope(s.RuleNames, r) {
 			continue
 		}
-		if last.rule != nil && slices.Equal(r.claims, last.rule.claims) && r.HasRefsOf(&last.rule.Rule) {
-			last.rule = r
-		} else {
-			last = d.look(r, s, direction, stableIsListed)
+		c := choice{rule: r, view: sharedView(r, distinct)}
+		if c.view == nil {
+			c = d.look(r, s, direction, stableIsListed)
+			distinct = append(distinct, c)
 		}
-		if last.isCandidate {
-			candidates = append(candidates, last)
+		if c.isCandidate {
+			candidates = append(candidates, c)
 		}
 	}
 	return candidates
+}
+
+// sharedView returns the view of a rule with the same backends and claims as r, or nil.
+func sharedView(r *rule, others []choice) *view {
+	for _, other := range others {
+		if slices.Equal(r.claims, other.rule.claims) && r.HasRefsOf(&other.rule.Rule) {
+			return other.view
+		}
+	}
+	return nil
 }
 
 // look returns a rule with its view. stableIsListed says whether some rule has the stable backend on the wanted port.
@@ -135,8 +145,7 @@ func (d *Draft) See(s Split, step *routing.Step) {
 				step.SeeOther(present(other.Backend), routing.Share{Weight: int64(other.Weight), Total: total})
 			}
 		}
-		held := c.claim.Find(c.split.Stable)
-		if held != nil && held != &c.claim.Stable {
+		if c.claim.HasOther(c.split.Stable) {
 			step.SeePromoted(present(c.split.Stable), routing.Share{Weight: total - step.Others.Weight, Total: total})
 		}
 	}

@@ -139,7 +139,8 @@ func (c choice) targetOf(route *ledger.HeaderRoute) (spec.Backend, error) {
 	if target.Port != 0 {
 		return target, nil
 	}
-	ref, err := new(Split).onlyRef(c.rule, target)
+	alone := Split{Stable: target}
+	ref, err := alone.onlyRef(c.rule, target)
 	for backend := range c.split.backends {
 		if ref == nil {
 			ref = c.rule.Find(*backend)

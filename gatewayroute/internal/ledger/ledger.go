@@ -165,6 +165,12 @@ func (c *Claim) Targets(yield func(*Target) bool) {
 	}
 }
 
+// HasOther reports whether backend covers one of Others. A nil claim has none.
+func (c *Claim) HasOther(backend spec.Backend) bool {
+	held := c.Find(backend)
+	return held != nil && held != &c.Stable
+}
+
 // Find returns the first target that backend covers, or nil. A nil claim has none.
 func (c *Claim) Find(backend spec.Backend) *Target {
 	if c == nil {
