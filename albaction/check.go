@@ -15,10 +15,11 @@ type Finding = noclobber.Finding
 // ignore, and the weighted groups in an owner's action that it does not control.
 // Findings are sorted by path. The constants from [CodeInvalidAction] on explain their codes.
 //
-// Check passes over the rules of another controller's Ingress. It takes an
-// Ingress for the load balancer controller's if a backend uses an action. It
-// also does so if the class has the word alb or an annotation has the
-// controller's prefix, unless the class names a well-known other controller.
+// Check takes any Ingress for the load balancer controller's, also one with no
+// class or an unknown class. The exception is an Ingress that uses no action and
+// whose class names a well-known other controller, such as nginx. That
+// controller's annotations count too, if nothing on the Ingress points to an ALB.
+// On such an Ingress, Check looks only at the ALB annotations.
 //
 // Pass all of the namespace's Services, or none to skip what depends on them.
 func Check(ing *Ingress, services ...*corev1.Service) []Finding {

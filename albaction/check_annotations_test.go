@@ -184,7 +184,16 @@ func TestCheckMistypedKeys(t *testing.T) {
 			ing:  ingress("", forkKey, "{", "y.io/actions.z", "{"),
 			want: finds("invalid-action", annotationAt(forkKey), "not valid JSON"),
 		},
-		"a fork's prefix with an owner": {ing: owned},
+		"a fork's prefix with an owner":     {ing: owned},
+		"a fork's prefix with its settings": {ing: ingress("", forkKey, lone, "x.io/scheme", "internal", alb+"scheme", "internal")},
+		"a broken action under a mistyped prefix": {
+			ing: ingress("", forkKey, "{", alb+"scheme", "internal"),
+			want: []wantedFinding{
+				{"ignored-annotation", annotationAt(forkKey), "write " + stableKey},
+				{"invalid-action", annotationAt(forkKey), "not valid JSON"},
+				{"missing-action", atFirstPath, "503"},
+			},
+		},
 		"an owner beside the real action": {
 			ing:  annotated(owned, stableKey, lone),
 			want: finds("ignored-annotation", annotationAt(forkKey), "write "+stableKey),

@@ -98,6 +98,10 @@ func TestCheckActions(t *testing.T) {
 			ing:  ingress(lone, hdrAction, lone),
 			want: finds("unused-action", annotationAt(hdrAction), `no backend names "hdr"`),
 		},
+		"unused action on another controller's Ingress": {
+			ing:  annotated(plainIngress("nginx", "/a/(.*)", "a", 80), hdrAction, lone),
+			want: finds("unused-action", annotationAt(hdrAction), `no backend names "hdr"`),
+		},
 		"missing action": {ing: ingress(""), want: finds("missing-action", atFirstPath, "no annotation actions.shop-stable")},
 		"a name too long for its key": {
 			ing:  withRules(ingress("", alb+"actions."+longName, lone), rule("h", "/", longName)),
@@ -146,6 +150,8 @@ func TestCheckServices(t *testing.T) {
 	elsewhere[1].Namespace = "other"
 	portless := servicesAB()
 	portless[0].Spec.Ports = nil
+	external := servicesAB()
+	external[0].Spec = corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "example.org"}
 	fallback := plainIngress("alb", "/", "a", 80)
 	fallback.Spec.DefaultBackend = &plainIngress("alb", "/", "c", 80).Spec.Rules[0].HTTP.Paths[0].Backend
 	needsStickiness := finds("stickiness-required", atStickiness, "without group stickiness")
@@ -180,8 +186,15 @@ func TestCheckServices(t *testing.T) {
 		"a plain backend's port": {
 			plainIngress("alb", "/", "a", 81), servicesAB(), finds("missing-service", atFirstPath, "no port 81"),
 		},
-		"the default backend":          {fallback, servicesAB(), finds("missing-service", "spec.defaultBackend", `no Service "c"`)},
-		"another controller's Ingress": {ing: plainIngress("nginx", "/a/(.*)", "c", 80), services: servicesAB()},
+		"the default backend":                    {fallback, servicesAB(), finds("missing-service", "spec.defaultBackend", `no Service "c"`)},
+		"another controller's Ingress":           {ing: plainIngress("nginx", "/a/(.*)", "c", 80), services: servicesAB()},
+		"an ExternalName Service, with no class": {ing: plainIngress("", "/", "a", 80), services: external},
+		"an ExternalName Service behind an ALB": {
+			plainIngress("alb", "/", "a", 80), external, finds("missing-service", atFirstPath, "has no ports"),
+		},
+		"a plain backend's Service, with no class": {
+			plainIngress("", "/", "c", 80), servicesAB(), finds("missing-service", atFirstPath, `no Service "c"`),
+		},
 	})
 }
 
@@ -196,6 +209,10 @@ func TestCheckLogins(t *testing.T) {
 	onPlainBase := withRules(routed, rule("h", "/", "hdr"), plainIngress("alb", "/", "a", 80).Spec.Rules[0])
 	onPlainBase.Spec.Rules[1].Host = "h"
 	delete(onPlainBase.Annotations, stableKey)
+	// hostWide has the route on every path, and behind it the base on /admin alone.
+	hostWide := withRules(routed, rule("h", "/", "hdr"), rule("h", "/admin", "shop-stable"))
+	onDefaultBackend := withRules(routed, rule("h", "/", "hdr"))
+	onDefaultBackend.Spec.DefaultBackend = &routed.Spec.Rules[0].HTTP.Paths[1].Backend
 	const twoHeaders = `[{"field":"http-header","httpHeaderConfig":{"httpHeaderName":"X-0","values":["1"]}},
 		{"field":"http-header","httpHeaderConfig":{"httpHeaderName":"x-a","values":["1"]}}]`
 	skipsLogin := finds("auth-disabled", atFirstPath, `the headers of "hdr" skips the login of "shop-stable"`)
@@ -223,6 +240,17 @@ func TestCheckLogins(t *testing.T) {
 		},
 		"a route skips a plain backend's": {
 			onPlainBase, servicesAB(auth, "oidc"), finds("auth-disabled", atFirstPath, `skips the login of "a"`),
+		},
+		"a host-wide route skips a narrower path's":     {hostWide, servicesAB(auth, "oidc"), skipsLogin},
+		"a host-wide route skips the default backend's": {onDefaultBackend, servicesAB(auth, "oidc"), skipsLogin},
+		"a host-wide route under the Ingress's login":   {ing: annotated(hostWide, auth, "oidc"), services: servicesAB()},
+		"a host-wide route behind the path with a login": {
+			ing:      withRules(routed, rule("h", "/admin", "shop-stable"), rule("h", "/", "hdr")),
+			services: servicesAB(auth, "oidc"),
+		},
+		"a host-wide route on another host": {
+			ing:      withRules(routed, rule("g", "/", "hdr"), rule("h", "/admin", "shop-stable")),
+			services: servicesAB(auth, "oidc"),
 		},
 		"a route adds one": {
 			annotated(routed, auth, "oidc"), servicesAB(auth, "none"),

@@ -10,8 +10,8 @@ import (
 	"github.com/noclobber/noclobber/albaction/internal/rules"
 )
 
-func (c *checker) checkAction(key annotationKey, s *subject) {
-	if !s.usesAction {
+func (c *checker) checkAction(key annotationKey, dest *destination) {
+	if !dest.usesAction {
 		c.findings.Add(CodeUnusedAction, key.path(),
 			"no backend names %q with the port name %s, so the action is ignored; route to it or remove it", key.name, rules.UseAnnotation)
 	}
@@ -29,10 +29,10 @@ func (c *checker) checkAction(key annotationKey, s *subject) {
 		c.checkForward(key, &action, groups)
 	}
 
-	if !s.hasAction {
-		s.hasAction = true
-		s.groups = groups
-		s.redirect = redirect
+	if !dest.hasAction {
+		dest.hasAction = true
+		dest.groups = groups
+		dest.redirect = redirect
 	}
 }
 

@@ -55,16 +55,22 @@ func codesOf(findings []noclobber.Finding) []string {
 }
 
 func TestWhoseIngressItIs(t *testing.T) {
+	rewrite := map[string]string{"nginx.ingress.kubernetes.io/rewrite-target": "/"}
 	scheme := map[string]string{alb + "scheme": "internal"}
 	for name, c := range map[string]struct {
 		class, port string
 		annotations map[string]string
 		isChecked   bool
 	}{
-		"no sign":                           {},
+		"no class and no annotations":       {isChecked: true},
+		"a class of any name":               {class: "public", isChecked: true},
+		"no class and nginx's annotation":   {annotations: rewrite},
+		"any class with nginx's annotation": {class: "public", annotations: rewrite},
+		"the prefix that several share":     {annotations: map[string]string{"ingress.kubernetes.io/rewrite-target": "/"}},
+		"alb with a leftover annotation":    {class: "alb", annotations: rewrite, isChecked: true},
 		"the class alb":                     {class: "alb", isChecked: true},
-		"alb as a word":                     {class: "internal-alb2", isChecked: true},
-		"alb inside a word":                 {class: "global-balboa"},
+		"alb as a word":                     {class: "internal-alb2", annotations: rewrite, isChecked: true},
+		"alb inside a word":                 {class: "global-balboa", annotations: rewrite},
 		"the class annotation":              {annotations: map[string]string{"kubernetes.io/ingress.class": "alb"}, isChecked: true},
 		"the annotation beats the field":    {class: "alb", annotations: map[string]string{"kubernetes.io/ingress.class": "nginx"}},
 		"any class with an ALB annotation":  {class: "public", annotations: scheme, isChecked: true},

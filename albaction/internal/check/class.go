@@ -13,24 +13,41 @@ import (
 	"github.com/noclobber/noclobber/albaction/internal/rules"
 )
 
-// otherControllers are words in the usual class names of other ingress controllers.
+// otherControllers are words in the usual class names and annotation prefixes
+// of other ingress controllers.
 var otherControllers = []string{
-	"nginx", "traefik", "haproxy", "kong", "istio", "contour", "cilium", "apisix", "ambassador", "gce", "azure", "openshift", "tailscale",
+	"ambassador", "apisix", "appgw", "azure", "caddy", "cilium", "cloudflare-tunnel", "contour", "gce", "gke", "haproxy", "higress",
+	"istio", "kong", "nginx", "ngrok", "openshift", "pomerium", "skipper", "tailscale", "traefik",
 }
 
-// isForLoadBalancerController guesses who serves an Ingress. Only the cluster's
-// IngressClass could say for sure, since a class may have any name.
-func isForLoadBalancerController(ing *networkingv1.Ingress) bool {
+func namesOtherController(text string) bool {
+	return slices.ContainsFunc(otherControllers, func(word string) bool { return strings.Contains(text, word) })
+}
+
+// isForOtherController reports whether the Ingress shows that the load balancer
+// controller does not serve it. A class may have any name, and a cluster may have
+// a default class, so an unknown class or no class shows nothing.
+func (c *checker) isForOtherController() bool {
+	ing := c.ing
 	for backend := range rules.Backends(ing) {
 		if backend.Action() != "" {
+			return false
+		}
+	}
+	if namesOtherController(classOf(ing)) {
+		return true
+	}
+	if ing.Annotations[ledger.Key] != "" || c.expectsDefault {
+		return false
+	}
+	for key := range ing.Annotations {
+		prefix, _, _ := strings.Cut(key, "/")
+		// Several controllers share the prefix ingress.kubernetes.io.
+		if namesOtherController(prefix) || prefix == "ingress.kubernetes.io" {
 			return true
 		}
 	}
-	class := classOf(ing)
-	if slices.ContainsFunc(otherControllers, func(word string) bool { return strings.Contains(class, word) }) {
-		return false
-	}
-	return ing.Annotations[ledger.Key] != "" || expectsDefaultPrefix(ing)
+	return false
 }
 
 // expectsDefaultPrefix reports whether the class or an annotation points to the

@@ -3,18 +3,18 @@ package check
 import "github.com/noclobber/noclobber/albaction/internal/conditions"
 
 // checkConditions checks what does not depend on a path. [checker.checkBackends] does the rest.
-func (c *checker) checkConditions(key annotationKey, s *subject) {
+func (c *checker) checkConditions(key annotationKey, dest *destination) {
 	list, err := conditions.Read(c.ing.Annotations, key.text)
 	c.findings.AddErrors(CodeInvalidConditions, err)
-	if s.conditionsKey == "" {
-		s.conditionsKey = key.text
-		s.conditions = list
+	if dest.conditionsKey == "" {
+		dest.conditionsKey = key.text
+		dest.conditions = list
 	}
 	if len(list) == 0 {
 		return
 	}
 
-	if !s.hasPath {
+	if !dest.hasPath {
 		c.findings.Add(CodeDroppedCondition, key.path(), "no path names %q, so the conditions have no effect; add a path or remove them", key.name)
 	}
 	for i := range list {

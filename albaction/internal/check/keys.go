@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/noclobber/noclobber/albaction/internal/rules"
@@ -22,7 +21,11 @@ type annotationKey struct {
 
 func (k annotationKey) path() *field.Path { return fault.Annotation(k.text) }
 
-// parseKey also accepts an infix that has capitals or lacks its last s.
+func (k annotationKey) hasExactInfix() bool {
+	return strings.HasPrefix(k.text[len(k.prefix):], k.infix)
+}
+
+// parseKey also accepts an infix that has capitals or lacks its last dest.
 func parseKey(text string) (key annotationKey, ok bool) {
 	prefix, rest, _ := strings.Cut(text, "/")
 	word, name, hasName := strings.Cut(rest, ".")
@@ -36,116 +39,71 @@ func parseKey(text string) (key annotationKey, ok bool) {
 	return annotationKey{}, false
 }
 
-// A prefixUse is what an Ingress has under one annotation prefix.
-type prefixUse struct {
-	// isRouted is true if a backend uses one of its actions.
-	isRouted bool
-	// isOwned is true if an ownership record lists one of its actions.
-	isOwned bool
-	// isOverruled is true if the default prefix has an action of the same name as one of its own.
-	isOverruled bool
-	// hasSettings is true if it has other annotations too, such as scheme.
-	hasSettings bool
-}
-
-// keysInEffect returns the keys that the load balancer controller reads, with
-// the default prefix first. It reports the keys that are mistyped.
-//
-// The controller's prefix is fixed, but a fork may have another. So another
-// prefix is in effect if its actions are used, unless it looks like a mistake.
-func (c *checker) keysInEffect() []annotationKey {
-	keys, uses := c.readKeys()
-	expectsDefault := expectsDefaultPrefix(c.ing)
-	var inEffect []annotationKey
-	for _, key := range keys {
-		use := uses[key.prefix]
-		isRead := key.prefix == rules.DefaultPrefix || use.isRouted || use.isOwned
-		isMistyped := isMistypedPrefix(key.prefix, use, expectsDefault)
-		hasSubject := c.subjects[key.name] != nil
-		switch {
-		case isMistyped && (hasSubject || isRead):
-			c.reportIgnoredKey(key, rules.DefaultPrefix)
-		case isRead && !strings.HasPrefix(key.text[len(key.prefix):], key.infix):
-			c.reportIgnoredKey(key, key.prefix)
-		case isRead:
-			inEffect = append(inEffect, key)
-		}
-	}
-
-	rank := func(key annotationKey) string { return strings.TrimPrefix(key.prefix, rules.DefaultPrefix) }
-	slices.SortFunc(inEffect, func(a, b annotationKey) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.text, b.text))
-	})
-	return inEffect
-}
-
-// readKeys returns the keys under any prefix, and the use of each prefix but the default.
-func (c *checker) readKeys() ([]annotationKey, map[string]prefixUse) {
+// sortedKeys returns the keys under any prefix, with those of the default prefix first.
+func sortedKeys(annotations map[string]string) []annotationKey {
 	var keys []annotationKey
-	var argoKeys sets.Set[string]
-	uses := map[string]prefixUse{}
-	for text := range c.ing.Annotations {
+	for text := range annotations {
 		key, isKey := parseKey(text)
 		if isKey {
 			keys = append(keys, key)
 		}
-		prefix, _, _ := strings.Cut(text, "/")
-		if prefix == rules.DefaultPrefix {
-			continue
-		}
-
-		use := uses[prefix]
-		use.hasSettings = use.hasSettings || !isKey
-		if key.infix == rules.ActionsInfix {
-			if argoKeys == nil {
-				argoKeys = c.keysOfArgo()
-			}
-			s := c.subjects[key.name]
-			use.isRouted = use.isRouted || (s != nil && s.usesAction)
-			_, hasTwin := c.ing.Annotations[string(rules.KeyOf(rules.DefaultPrefix, key.name))]
-			use.isOverruled = use.isOverruled || hasTwin
-			use.isOwned = use.isOwned || argoKeys.Has(text) || c.ledger.OwnerOf(rules.ActionKey(text)) != ""
-		}
-		uses[prefix] = use
 	}
-	return keys, uses
-}
-
-func (c *checker) keysOfArgo() sets.Set[string] {
-	keys := sets.New[string]()
-	for owner := range sets.New(c.argo.Owners()...) {
-		keys.Insert(c.argo.KeysOf(owner)...)
-	}
+	rank := func(key annotationKey) string { return strings.TrimPrefix(key.prefix, rules.DefaultPrefix) }
+	slices.SortFunc(keys, func(a, b annotationKey) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.text, b.text))
+	})
 	return keys
 }
 
-func isMistypedPrefix(prefix string, use prefixUse, expectsDefault bool) bool {
-	if prefix == rules.DefaultPrefix {
-		return false
+// checkAnnotations checks the actions, conditions and transforms, and fills in
+// the destinations from those that take effect.
+func (c *checker) checkAnnotations() {
+	keys := sortedKeys(c.ing.Annotations)
+	uses := c.prefixUses(keys)
+	for _, key := range keys {
+		use := uses[key.prefix]
+		isPrefixInUse := key.prefix == rules.DefaultPrefix || use.isRouted || use.isOwned
+		isMistyped := c.isMistypedPrefix(key.prefix, use)
+		dest, isNamed := c.destinations[key.name]
+		if !isNamed {
+			dest = &destination{}
+		}
+
+		switch {
+		case !isPrefixInUse:
+			if isMistyped && isNamed {
+				c.reportIgnoredKey(key, rules.DefaultPrefix)
+			}
+		case isMistyped:
+			c.reportIgnoredKey(key, rules.DefaultPrefix)
+			// The value's faults will matter once the key is corrected. Until then it changes no rule.
+			discarded := *dest
+			c.checkAnnotation(key, &discarded)
+		case !key.hasExactInfix():
+			c.reportIgnoredKey(key, key.prefix)
+		default:
+			c.checkAnnotation(key, dest)
+		}
 	}
-	isOtherController := slices.ContainsFunc(otherControllers, func(word string) bool { return strings.HasPrefix(prefix, word) })
-	if isNearDefaultPrefix(prefix) || (isOtherController && use.isRouted) {
-		return true
-	}
-	isDeliberate := use.hasSettings || (use.isOwned && !use.isOverruled)
-	return !isDeliberate && (expectsDefault || strings.Contains(prefix, "kubernetes"))
 }
 
-// isNearDefaultPrefix reports whether the two differ only in capitals, or in
-// one run of at most two characters.
-func isNearDefaultPrefix(prefix string) bool {
-	const maxDifference = 2
-	typed := strings.ToLower(prefix)
-	right := rules.DefaultPrefix
-	for typed != "" && right != "" && typed[0] == right[0] {
-		typed = typed[1:]
-		right = right[1:]
+// checkAnnotation checks one annotation by itself, and stores what it says in its
+// destination. If two prefixes have an annotation for one destination, the first counts.
+func (c *checker) checkAnnotation(key annotationKey, dest *destination) {
+	if !dest.hasAction && dest.conditionsKey == "" {
+		dest.prefix = key.prefix
 	}
-	for typed != "" && right != "" && typed[len(typed)-1] == right[len(right)-1] {
-		typed = typed[:len(typed)-1]
-		right = right[:len(right)-1]
+	switch key.infix {
+	case rules.ActionsInfix:
+		c.checkKeyLength(key, CodeInvalidAction)
+		c.checkAction(key, dest)
+	case rules.ConditionsInfix:
+		c.checkKeyLength(key, CodeInvalidConditions)
+		c.checkConditions(key, dest)
+	case rules.TransformsInfix:
+		c.checkKeyLength(key, CodeInvalidTransforms)
+		c.checkTransforms(key, dest)
 	}
-	return max(len(typed), len(right)) <= maxDifference
 }
 
 func (c *checker) reportIgnoredKey(key annotationKey, rightPrefix string) {

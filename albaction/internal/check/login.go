@@ -52,16 +52,59 @@ func (c *checker) checkRouteLogin(route, base rules.Backend) {
 	}
 }
 
+// checkHostWideLogins checks the header routes that match every path of their
+// host, as those of argo-rollouts do. Such a route also takes requests from the
+// narrower paths behind it, and from the default backend. It is compared with
+// the first of those that demands a login.
+func (c *checker) checkHostWideLogins(paths []rules.Backend, headers map[string]headerSet) {
+	waitingByHost := map[string][]rules.Backend{}
+	compare := func(host string, behind rules.Backend) {
+		if len(waitingByHost[host]) == 0 || !c.loginOf(behind).IsRequired() {
+			return
+		}
+		for _, route := range waitingByHost[host] {
+			c.checkRouteLogin(route, behind)
+		}
+		delete(waitingByHost, host)
+	}
+
+	// A host is served once a path without headers has taken all of its requests.
+	isServed := map[string]bool{}
+	for _, backend := range paths {
+		if isServed[backend.Host] || !c.reachesTargets(c.groupsOf(backend)) {
+			continue
+		}
+		_, isRoute := headers[backend.Service.Name]
+		isHostWide := matchOf(backend).path == everyPath
+		if !isRoute {
+			compare(backend.Host, backend)
+			isServed[backend.Host] = isHostWide
+		} else if isHostWide {
+			waitingByHost[backend.Host] = append(waitingByHost[backend.Host], backend)
+		}
+	}
+
+	fallback := c.ing.Spec.DefaultBackend
+	if fallback == nil || fallback.Service == nil {
+		return
+	}
+	for host := range waitingByHost {
+		if !isServed[host] {
+			compare(host, rules.Backend{Service: fallback.Service})
+		}
+	}
+}
+
 // loginOf reads the login of an action once, however many paths use it.
 func (c *checker) loginOf(backend rules.Backend) services.Login {
-	s := c.subjects[backend.Service.Name]
+	dest := c.destinations[backend.Service.Name]
 	if backend.Action() == "" {
-		return c.services.LoginOf(c.ing, s.prefix, c.groupsOf(backend))
+		return c.services.LoginOf(c.ing, dest.prefix, c.groupsOf(backend))
 	}
-	if s.login == nil {
-		s.login = ptr.To(c.services.LoginOf(c.ing, s.prefix, s.groups))
+	if dest.login == nil {
+		dest.login = ptr.To(c.services.LoginOf(c.ing, dest.prefix, dest.groups))
 	}
-	return *s.login
+	return *dest.login
 }
 
 // groupsOf is empty unless the backend forwards its requests.
@@ -69,7 +112,7 @@ func (c *checker) groupsOf(backend rules.Backend) []forward.Backend {
 	if backend.Action() == "" {
 		return []forward.Backend{plainGroup(backend)}
 	}
-	return c.subjects[backend.Action()].groups
+	return c.destinations[backend.Action()].groups
 }
 
 // reachesTargets is false where the load balancer answers by itself, as it does

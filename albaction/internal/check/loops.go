@@ -13,16 +13,16 @@ import (
 // checkRedirectLoops finds the paths whose redirect leads back to them on every
 // listener. The load balancer controller drops such a rule from one listener at
 // a time, and a redirect from HTTP to HTTPS relies on that.
-func (c *checker) checkRedirectLoops(name string, s *subject, mode conditions.PathMode) {
-	if ptr.Deref(s.redirect.Query, sameQuery) != sameQuery || !c.staysOnEveryListener(s) {
+func (c *checker) checkRedirectLoops(name string, dest *destination, mode conditions.PathMode) {
+	if ptr.Deref(dest.redirect.Query, sameQuery) != sameQuery || !c.staysOnEveryListener(dest) {
 		return
 	}
-	host := ptr.Deref(s.redirect.Host, sameHost)
-	path := ptr.Deref(s.redirect.Path, samePath)
-	alwaysKeepsHost := host == sameHost || conditions.HasValue(s.conditions, conditions.FieldHost, host)
-	alwaysKeepsPath := path == samePath || conditions.HasValue(s.conditions, conditions.FieldPath, path)
+	host := ptr.Deref(dest.redirect.Host, sameHost)
+	path := ptr.Deref(dest.redirect.Path, samePath)
+	alwaysKeepsHost := host == sameHost || conditions.HasValue(dest.conditions, conditions.FieldHost, host)
+	alwaysKeepsPath := path == samePath || conditions.HasValue(dest.conditions, conditions.FieldPath, path)
 
-	for _, backend := range s.backends {
+	for _, backend := range dest.backends {
 		if backend.Path == nil || backend.Action() == "" {
 			continue
 		}
@@ -36,12 +36,12 @@ func (c *checker) checkRedirectLoops(name string, s *subject, mode conditions.Pa
 	}
 }
 
-// staysOnEveryListener reports whether the subject's redirect keeps the protocol
+// staysOnEveryListener reports whether the destination's redirect keeps the protocol
 // and the port on each listener. It is false if listen-ports cannot be read.
-func (c *checker) staysOnEveryListener(s *subject) bool {
-	protocol := ptr.Deref(s.redirect.Protocol, sameProtocol)
-	port := ptr.Deref(s.redirect.Port, samePort)
-	listeners := c.listeners(s.prefix)
+func (c *checker) staysOnEveryListener(dest *destination) bool {
+	protocol := ptr.Deref(dest.redirect.Protocol, sameProtocol)
+	port := ptr.Deref(dest.redirect.Port, samePort)
+	listeners := c.listeners(dest.prefix)
 	for _, listener := range listeners {
 		for listenerProtocol, listenerPort := range listener {
 			changesProtocol := protocol != sameProtocol && protocol != listenerProtocol

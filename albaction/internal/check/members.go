@@ -1,124 +1,121 @@
 package check
 
 import (
-	"fmt"
-
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/noclobber/noclobber/internal/finding"
 	"github.com/noclobber/noclobber/internal/jsonedit"
 )
 
 // checkActionMembers finds the known members of an action that have no effect where they stand.
 func (c *checker) checkActionMembers(key annotationKey, root *layout) {
-	c.walkMembers(key, func(action jsonedit.Node) []stray { return strays(action, root, root) })
+	document, err := jsonedit.Open(c.ing.Annotations[key.text])
+	if err != nil {
+		return // The code that decoded the annotation has reported this.
+	}
+	defer document.Close()
+	search := memberSearch{findings: &c.findings, key: key, root: root}
+	search.inObject(document.Root(), root, make([]step, 0, maxSteps))
 }
 
 // checkElementMembers does the same for conditions or transforms. layoutOf gives
 // nil for an element of an unknown type.
 func (c *checker) checkElementMembers(key annotationKey, layoutOf func(index int) *layout) {
-	c.walkMembers(key, func(array jsonedit.Node) []stray {
-		var found []stray
-		index := 0
-		for element := array.First(); element.Exists(); element = element.Next() {
-			root := layoutOf(index)
-			if root != nil {
-				found = append(found, inElement(index, strays(element, root, root))...)
-			}
-			index++
-		}
-		return found
-	})
-}
-
-func (c *checker) walkMembers(key annotationKey, find func(jsonedit.Node) []stray) {
 	document, err := jsonedit.Open(c.ing.Annotations[key.text])
 	if err != nil {
-		return // Whoever decoded the annotation has reported this.
+		return // The code that decoded the annotation has reported this.
 	}
 	defer document.Close()
-	for _, found := range find(document.Root()) {
-		c.findings.Add(CodeIgnoredMember, found.pathFrom(key.path()), "%s", found.message)
+	steps := make([]step, 0, maxSteps)
+	index := 0
+	for element := document.Root().First(); element.Exists(); element = element.Next() {
+		search := memberSearch{findings: &c.findings, key: key, root: layoutOf(index)}
+		if search.root != nil {
+			search.inObject(element, search.root, append(steps, step{index: index}))
+		}
+		index++
 	}
 }
 
-// A stray is a member that has no effect.
-type stray struct {
-	message string
-	// pathFrom extends the path of the value that was searched. A path is built
-	// only for a stray, so that a sound annotation costs no allocation for it.
-	pathFrom func(*field.Path) *field.Path
+// A memberSearch looks for ignored members in one action, condition or transform.
+type memberSearch struct {
+	findings *finding.List
+	key      annotationKey
+	// root is the layout of the whole action, condition or transform.
+	root *layout
 }
 
-// strays searches an object that has the layout here, inside one that has the
-// layout root. Members that the load balancer controller knows nowhere are the user's own.
-func strays(object jsonedit.Node, here, root *layout) []stray {
+// A step leads into a member or, if member is empty, into an element of an array.
+// Steps cost less than a field.Path, which is built only for a finding.
+type step struct {
+	member string
+	index  int
+}
+
+const (
+	// maxMembers is at least the number of members in any one layout.
+	maxMembers = 8
+	// maxSteps is room for the steps to the innermost member of any layout.
+	maxSteps = 8
+)
+
+// inObject searches an object that should have the layout expected. A member that
+// the load balancer controller reads nowhere is the user's own, and is not searched.
+func (s *memberSearch) inObject(object jsonedit.Node, expected *layout, steps []step) {
 	if !object.Value().IsObject() {
-		return nil
+		return
 	}
-	var found []stray
 	var seen [maxMembers]bool
 	for member := object.First(); member.Exists(); member = member.Next() {
 		if !member.Value().IsSet() {
 			continue
 		}
 		name := member.Key().Text()
-		index := here.indexOf(name)
-		var message string
+		index := expected.indexOf(name)
 		switch {
 		case index < 0:
-			message = misplacement(name, root)
+			s.reportIfMisplaced(name, steps)
 		case seen[index]:
-			message = name + " is written twice, so the first may be lost; keep one"
+			s.findings.Add(CodeIgnoredMember, s.path(steps).Child(name), "%s is written twice, so the first may be lost; keep one", name)
 		default:
 			seen[index] = true
-			found = append(found, inMember(name, straysInside(member, &here.members[index], root))...)
-		}
-		if message != "" {
-			found = append(found, stray{message, func(path *field.Path) *field.Path { return path.Child(name) }})
+			s.inValue(member, &expected.members[index], append(steps, step{member: name}))
 		}
 	}
-	return found
 }
 
-// maxMembers is at least the number of members in any one layout.
-const maxMembers = 8
-
-// straysInside searches a member's value, which may be an object or an array of them.
-func straysInside(value jsonedit.Node, here, root *layout) []stray {
+// inValue searches a member's value, which may be an object or an array of them.
+func (s *memberSearch) inValue(value jsonedit.Node, expected *layout, steps []step) {
 	if !value.Value().IsArray() {
-		return strays(value, here, root)
+		s.inObject(value, expected, steps)
+		return
 	}
-	var found []stray
 	index := 0
 	for element := value.First(); element.Exists(); element = element.Next() {
-		found = append(found, inElement(index, strays(element, here, root))...)
+		s.inObject(element, expected, append(steps, step{index: index}))
 		index++
 	}
-	return found
 }
 
-// misplacement describes a member that is not read where it stands. It is empty for an unknown member.
-func misplacement(name string, root *layout) string {
-	home := root.homeOf(name)
+// reportIfMisplaced takes a member that is not read where it stands.
+func (s *memberSearch) reportIfMisplaced(name string, steps []step) {
+	home := s.root.homeOf(name)
 	if home != nil {
-		return fmt.Sprintf("%s is ignored here; move it into %s", name, home.name)
+		s.findings.Add(CodeIgnoredMember, s.path(steps).Child(name), "%s is ignored here; move it into %s", name, home.name)
+	} else if typedMembers.indexOf(name) >= 0 {
+		s.findings.Add(CodeIgnoredMember, s.path(steps).Child(name),
+			"%s is ignored in %s; remove it, or give it an entry of its own type", name, s.root.name)
 	}
-	if typedMembers.indexOf(name) >= 0 {
-		return fmt.Sprintf("%s is ignored in %s; remove it, or give it an entry of its own type", name, root.name)
-	}
-	return ""
 }
 
-func inMember(name string, found []stray) []stray {
-	for i, inner := range found {
-		found[i].pathFrom = func(path *field.Path) *field.Path { return inner.pathFrom(path.Child(name)) }
+func (s *memberSearch) path(steps []step) *field.Path {
+	path := s.key.path()
+	for _, next := range steps {
+		if next.member == "" {
+			path = path.Index(next.index)
+		} else {
+			path = path.Child(next.member)
+		}
 	}
-	return found
-}
-
-func inElement(index int, found []stray) []stray {
-	for i, inner := range found {
-		found[i].pathFrom = func(path *field.Path) *field.Path { return inner.pathFrom(path.Index(index)) }
-	}
-	return found
+	return path
 }

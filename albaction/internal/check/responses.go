@@ -29,7 +29,8 @@ const (
 
 type fixedResponseConfig struct{ StatusCode, ContentType, MessageBody string }
 
-// AWS's limits on a redirect and on a fixed response.
+// AWS's limits on a redirect and on a fixed response, from the API reference of
+// Elastic Load Balancing.
 const (
 	maxRedirectPart = 128
 	maxMessageBody  = 1024

@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,16 +11,19 @@ import (
 	"github.com/noclobber/noclobber/albaction/internal/rules"
 )
 
-// A match is what the rule of a path asks of a request, as far as header routes care.
+// everyPath is the path of a match that has no limit on the path.
+const everyPath = "/*"
+
+// A match is what a rule asks of a request's host, path and headers.
 type match struct {
 	host, path string
 	// isPrefix tells the Prefix path /a from the Exact one.
 	isPrefix bool
-	// headers is empty if the rule has no header condition.
+	// headers holds all header conditions in one text. It is empty if the rule has none.
 	headers string
 }
 
-// A headerSet holds the header conditions of one subject, in the form of match.headers.
+// A headerSet holds the header conditions of one destination, in the form of match.headers.
 type headerSet struct {
 	all string
 	// subsets are the sets that lack at least one of the conditions.
@@ -30,38 +32,60 @@ type headerSet struct {
 
 // checkHeaderRoutes compares each path that has a header condition with its
 // base, whether or not a record lists it. The base is the nearest later path
-// that matches the same, but for some of the headers.
+// with the same host and path, and with only some of the headers or none.
 func (c *checker) checkHeaderRoutes() {
 	headers := c.headerSets()
 	if len(headers) == 0 {
 		return
 	}
 	paths := pathsByPriority(c.ing)
-	firstOpen := c.firstOpenPaths(paths)
 
-	nearest := make(map[match]int, len(paths))
+	var withoutBase []int
+	laterPaths := make(map[match]int, len(paths))
 	for i, backend := range slices.Backward(paths) {
-		set := headers[backend.Service.Name]
-		m := matchOf(backend)
-		open, hasOpen := firstOpen[m]
-
-		base := len(paths)
-		for _, subset := range set.subsets {
-			m.headers = subset
-			index, exists := nearest[m]
-			if exists {
-				base = min(base, index)
-			}
-		}
-		m.headers = set.all
-		nearest[m] = i
-
-		if base < len(paths) {
+		set, isRoute := headers[backend.Service.Name]
+		own := matchOf(backend)
+		base, hasBase := nearestBase(own, set, laterPaths)
+		if hasBase {
 			c.checkRouteLogin(backend, paths[base])
-		} else if set.all != "" && hasOpen && open < i {
-			c.findings.Add(CodeUnreachableRoute, backend.Field(),
+		} else if isRoute {
+			withoutBase = append(withoutBase, i)
+		}
+		own.headers = set.all
+		laterPaths[own] = i
+	}
+
+	if len(withoutBase) > 0 {
+		c.checkReachable(paths, withoutBase)
+	}
+	c.checkHostWideLogins(paths, headers)
+}
+
+// nearestBase returns the least index that laterPaths has for a route's match
+// with one of the subsets of its headers.
+func nearestBase(route match, headers headerSet, laterPaths map[match]int) (base int, found bool) {
+	for _, subset := range headers.subsets {
+		route.headers = subset
+		index, exists := laterPaths[route]
+		if exists && (!found || index < base) {
+			base = index
+			found = true
+		}
+	}
+	return base, found
+}
+
+// checkReachable reports the routes that an earlier path leaves no requests for.
+// routes holds indexes into paths.
+func (c *checker) checkReachable(paths []rules.Backend, routes []int) {
+	firstOpen := c.firstOpenPaths(paths)
+	for _, index := range routes {
+		route := paths[index]
+		open, hasOpen := firstOpen[matchOf(route)]
+		if hasOpen && open < index {
+			c.findings.Add(CodeUnreachableRoute, route.Field(),
 				"%q comes first and takes all requests on this path, so the header route %q gets none; put the route first, with the same pathType",
-				paths[open].Service.Name, backend.Service.Name)
+				paths[open].Service.Name, route.Service.Name)
 		}
 	}
 }
@@ -70,9 +94,9 @@ func (c *checker) checkHeaderRoutes() {
 func (c *checker) firstOpenPaths(paths []rules.Backend) map[match]int {
 	first := make(map[match]int, len(paths))
 	for i, backend := range slices.Backward(paths) {
-		s := c.subjects[backend.Service.Name]
-		forwards := backend.Action() == "" || len(s.groups) > 0
-		if forwards && s.conditionsKey == "" {
+		dest := c.destinations[backend.Service.Name]
+		forwards := backend.Action() == "" || len(dest.groups) > 0
+		if forwards && dest.conditionsKey == "" {
 			first[matchOf(backend)] = i
 		}
 	}
@@ -84,7 +108,7 @@ func matchOf(backend rules.Backend) match {
 	path := backend.Path.Path
 	isPrefix := conditions.TypeOf(backend.Path) == networkingv1.PathTypePrefix
 	if path == "" || (isPrefix && path == "/") {
-		return match{host: backend.Host, path: "/*"}
+		return match{host: backend.Host, path: everyPath}
 	}
 	if isPrefix {
 		path = strings.TrimSuffix(path, "/")
@@ -92,17 +116,16 @@ func matchOf(backend rules.Backend) match {
 	return match{host: backend.Host, path: path, isPrefix: isPrefix}
 }
 
-// headerSets has an entry for each subject with a header condition.
+// headerSets has an entry for each destination with a header condition.
 func (c *checker) headerSets() map[string]headerSet {
 	// AWS refuses a rule with more, and n conditions have 2^n subsets.
 	const maxHeaders = 5
 	sets := map[string]headerSet{}
-	for name, s := range c.subjects {
+	for name, dest := range c.destinations {
 		var headers []string
-		for _, condition := range s.conditions {
+		for _, condition := range dest.conditions {
 			if condition.Field == conditions.FieldHeader {
-				header := condition.Header
-				headers = append(headers, fmt.Sprintf("%q%q%q", strings.ToLower(header.HeaderName), header.Values, header.RegexValues))
+				headers = append(headers, headerText(condition.Header))
 			}
 		}
 		if len(headers) > 0 && len(headers) <= maxHeaders {
@@ -110,6 +133,14 @@ func (c *checker) headerSets() map[string]headerSet {
 		}
 	}
 	return sets
+}
+
+// headerText is the same for two conditions that match the same. Its separators
+// are control characters, which AWS allows in no name or value.
+func headerText(header *conditions.Match) string {
+	values := strings.Join(header.Values, "\t")
+	regexes := strings.Join(header.RegexValues, "\t")
+	return strings.ToLower(header.HeaderName) + "\n" + values + "\n" + regexes + "\n"
 }
 
 func newHeaderSet(headers []string) headerSet {

@@ -40,9 +40,9 @@ func (c *checker) checkServices(prefix string, action *forward.Action, groups []
 		if group.Service == "" {
 			continue
 		}
-		isImpossibleName := c.services.Get(group.Service) == nil && len(validation.IsDNS1123Label(group.Service)) > 0
 		message := c.serviceFault(group, isLone)
-		if isImpossibleName {
+		// No Service can have an invalid name, so that is a fault even if the Services are unknown.
+		if c.services.Get(group.Service) == nil && len(validation.IsDNS1123Label(group.Service)) > 0 {
 			message = noSuchService(group.Service, isLone)
 		}
 		if message != "" {

@@ -21,7 +21,7 @@ type transform struct {
 
 type rewrite struct{ Regex, Replace string }
 
-func (c *checker) checkTransforms(key annotationKey, s *subject) {
+func (c *checker) checkTransforms(key annotationKey, dest *destination) {
 	var list []transform
 	err := json.Unmarshal([]byte(c.ing.Annotations[key.text]), &list)
 	if err != nil {
@@ -29,8 +29,8 @@ func (c *checker) checkTransforms(key annotationKey, s *subject) {
 		return
 	}
 	_, hasAction := c.ing.Annotations[key.prefix+rules.ActionsInfix+key.name]
-	isReported := hasAction && !s.usesAction // The finding unused-action covers its transforms.
-	if !s.hasPath && !isReported && len(list) > 0 {
+	hasUnusedAction := hasAction && !dest.usesAction // The finding on that action covers its transforms.
+	if !dest.hasPath && !hasUnusedAction && len(list) > 0 {
 		c.findings.Add(CodeIgnoredAnnotation, key.path(), "no path names %q, so the transforms have no effect; add a path or remove them", key.name)
 	}
 

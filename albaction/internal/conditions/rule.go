@@ -127,8 +127,8 @@ func (t Tally) excesses() []string {
 func Refusals(ing *networkingv1.Ingress, key rules.ActionKey, conditions []Condition, backend rules.Backend) []string {
 	faults := Count(conditions).FaultsAt(backend, PathModeOf(ing, key.Prefix()))
 	reasons := slices.Concat(faults.Path, faults.Clashes, faults.Limits)
-	for _, fault := range ValueFaults(conditions) {
-		reasons = append(reasons, fault.Reason)
+	for _, refused := range ValueFaults(conditions) {
+		reasons = append(reasons, refused.Reason)
 	}
 	return reasons
 }

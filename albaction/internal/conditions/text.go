@@ -21,7 +21,7 @@ func Encode(conditions []Condition) []Text {
 }
 
 // Append returns the value of an annotation with more conditions at its end. It
-// keeps the bytes of value, which is empty or has been accepted by [Read].
+// keeps the bytes of value, which must be empty or accepted by [Read].
 func Append(value string, more []Text) string {
 	list, _ := jsonedit.Parse(value)
 	elements := list.Members()

@@ -20,7 +20,8 @@ type ValueFault struct {
 	Reason string
 }
 
-// ValueFaults lists what AWS refuses in conditions that [Read] has accepted.
+// ValueFaults lists what AWS refuses in conditions that [Read] has accepted. The
+// limits are those of the API reference of Elastic Load Balancing.
 func ValueFaults(conditions []Condition) []ValueFault {
 	var faults []ValueFault
 	seen := map[string]bool{}

@@ -8,7 +8,7 @@ type Index struct {
 	byName map[string]*corev1.Service
 }
 
-// NewIndex keeps those of the Services that an Ingress in the namespace can
+// NewIndex keeps the Services that an Ingress in the namespace can
 // use. An empty namespace matches any. With no Services it gives the zero Index.
 func NewIndex(namespace string, list []*corev1.Service) Index {
 	return Select(namespace, list, func(string) bool { return true })

@@ -48,5 +48,5 @@ func (i Index) LoginOf(ing *networkingv1.Ingress, prefix string, groups []forwar
 	}
 }
 
-// Keeps reports whether requests that had to pass the login before still have to.
+// Keeps reports whether l demands the same login as before, if before demands one.
 func (l Login) Keeps(before Login) bool { return !before.IsRequired() || l == before }
