@@ -12,23 +12,23 @@ import (
 	"github.com/noclobber/noclobber/internal/fault"
 )
 
-// A listener is a socket in one place, such as the container or one Service.
-type listener struct {
+// A binding is a socket in one place, such as the container or one Service.
+type binding struct {
 	place string
 	socket
 }
 
-// claim gives the listener to key. If another key has it, claim returns that key.
-func (p *parser) claim(wanted listener, key string) (holder string, taken bool) {
-	holder, taken = p.keyByListener[wanted]
+// claim gives the binding to key. If another key has it, claim returns that key.
+func (p *parser) claim(wanted binding, key string) (holder string, taken bool) {
+	holder, taken = p.keyByBinding[wanted]
 	if !taken {
-		p.keyByListener[wanted] = key
+		p.keyByBinding[wanted] = key
 	}
 	return holder, taken
 }
 
-// claimOrFail is claim for a listener that Kubernetes refuses to see twice.
-func (p *parser) claimOrFail(wanted listener, key string) {
+// claimOrFail is claim for a binding that Kubernetes refuses to see twice.
+func (p *parser) claimOrFail(wanted binding, key string) {
 	holder, taken := p.claim(wanted, key)
 	// An entry claims its node port once for each of its Services.
 	if taken && holder != key {
@@ -44,10 +44,10 @@ type nodePortUse struct {
 	number int32
 }
 
-// claimNodePort lets TCP and UDP share a node port. Kubernetes creates such a
-// Service only if they share the Service port too, but it accepts an update.
+// claimNodePort lets a TCP and a UDP port share a node port. If their Service
+// ports differ, it warns: Kubernetes accepts that in an update, but not in a new Service.
 func (p *parser) claimNodePort(wanted corev1.ServicePort, key string) {
-	p.claimOrFail(listener{"the nodes", socket{number: wanted.NodePort, protocol: wanted.Protocol}}, key)
+	p.claimOrFail(binding{"the nodes", socket{number: wanted.NodePort, protocol: wanted.Protocol}}, key)
 	first, taken := p.nodePortUses[wanted.NodePort]
 	if !taken {
 		p.nodePortUses[wanted.NodePort] = nodePortUse{key: key, number: wanted.Port}
@@ -97,13 +97,13 @@ func (p *parser) addContainerPort(added port) {
 	p.block.ContainerPorts = append(p.block.ContainerPorts, container)
 
 	used := socket{number: container.ContainerPort, protocol: container.Protocol}
-	holder, taken := p.claim(listener{"the container", used}, added.key)
+	holder, taken := p.claim(binding{"the container", used}, added.key)
 	if taken {
 		p.warn(added.key, "container port %d/%s is also that of %q", used.number, used.protocol, holder)
 	}
 	if container.HostPort != 0 {
 		onHost := socket{address: container.HostIP, number: container.HostPort, protocol: container.Protocol}
-		p.claimOrFail(listener{"the host", onHost}, added.key)
+		p.claimOrFail(binding{"the host", onHost}, added.key)
 	}
 }
 
@@ -120,7 +120,7 @@ func (p *parser) addServicePort(serviceName string, added port) {
 		p.fail(field.Required(path, place+" needs this port; set it"))
 		return
 	}
-	p.claimOrFail(listener{place, socket{number: servicePort.Port, protocol: servicePort.Protocol}}, added.key)
+	p.claimOrFail(binding{place, socket{number: servicePort.Port, protocol: servicePort.Protocol}}, added.key)
 	if servicePort.NodePort != 0 {
 		p.claimNodePort(servicePort, added.key)
 	}

@@ -91,7 +91,8 @@ func (r bitnamiReader) readNested(keys []string, value any) []port {
 
 func (r bitnamiReader) portName(keys []string) string {
 	name := r.schema.portName(strings.Join(keys, "-"))
-	// A Service that the caller added to the schema needs the name, so addPort refuses a bad one.
+	// If the caller has added a Service to the schema, the port needs a name.
+	// An invalid one then stays, and addPort refuses it.
 	if len(validation.IsValidPortName(name)) == 0 || len(r.serviceNames) > 0 {
 		return name
 	}

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// This file reads what several charts have in common and a Schema does not name.
+// This file reads the fields that several charts have, and that a Schema cannot name.
 
 const (
 	appProtocolField = "appProtocol"
@@ -86,7 +86,7 @@ func (e entry) checkTarget(name string, target intstr.IntOrString) {
 	}
 }
 
-// skipField notes that a field is set, and that the chart or the Block leaves out.
+// skipField notes a field that the chart or the Block leaves out, unless it is empty.
 func (e entry) skipField(name, reason string) {
 	if !isEmpty(e.fields[name]) {
 		e.skip(e.path.Child(name).String(), reason)

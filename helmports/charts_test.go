@@ -37,6 +37,10 @@ func TestKong(t *testing.T) {
 				annotations: {k: v}, ingress: {enabled: true}, stream: {}`,
 			want: "proxy=8000/TCP proxy-tls=8443/TCP default: kong-proxy=80>8000/TCP kong-proxy-tls=443>8443/TCP map[k:v] map[] -ingress -stream",
 		},
+		"nameOverride renames only the Service": {
+			block: http + `, nameOverride: edge`,
+			want:  "proxy=8000/TCP default: kong-proxy=80>8000/TCP -nameOverride",
+		},
 		"a port needs enabled": {
 			block: http + `, tls: {containerPort: 8443}`,
 			want:  "proxy=8000/TCP default: kong-proxy=80>8000/TCP -tls",
@@ -152,11 +156,15 @@ func TestTraefik(t *testing.T) {
 		"the chart ignores enabled": {block: `a: {port: 1, enabled: false}`, want: "-a !a"},
 
 		"HTTP/3 whose name is cut to its twin's": {block: `fifteen-chars-x: {port: 1, http3: {enabled: true}}`, wantError: "keep one"},
-		"a name that stays invalid":              {block: `my_port: {port: 1}`, wantError: "not a valid port name"},
-		"an invalid target":                      {block: `a: {port: 1, targetPort: a.b}`, wantError: "a.targetPort"},
-		"a target with a leading zero":           {block: `a: {port: 1, targetPort: "080"}`, wantError: "leading zero"},
-		"expose as a flag":                       {block: `web: {port: 80, expose: true}`, wantError: `web.expose: Invalid value: "true": write it as a map`},
-		"a lower-case protocol":                  {block: `a: {port: 1, protocol: udp}`, wantError: "write UDP"},
+		"a name in capitals on a Service port that is taken": {
+			block:     `UPPERCASE: {port: 443, expose: {default: true}}, websecure: {` + exposed + `}`,
+			wantError: `websecure: Duplicate value: "443/TCP"`,
+		},
+		"a name that stays invalid":    {block: `my_port: {port: 1}`, wantError: "not a valid port name"},
+		"an invalid target":            {block: `a: {port: 1, targetPort: a.b}`, wantError: "a.targetPort"},
+		"a target with a leading zero": {block: `a: {port: 1, targetPort: "080"}`, wantError: "leading zero"},
+		"expose as a flag":             {block: `web: {port: 80, expose: true}`, wantError: `web.expose: Invalid value: "true": write it as a map`},
+		"a lower-case protocol":        {block: `a: {port: 1, protocol: udp}`, wantError: "write UDP"},
 	})
 }
 

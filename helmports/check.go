@@ -69,9 +69,9 @@ func protocolOrTCP(protocol corev1.Protocol) corev1.Protocol {
 	return cmp.Or(protocol, corev1.ProtocolTCP)
 }
 
-func (c *checker) requiredNumber(path *field.Path, portName string, number int32) {
+func (c *checker) checkRequiredNumber(path *field.Path, portName string, number int32) {
 	if number != 0 {
-		c.optionalNumber(path, number)
+		c.checkOptionalNumber(path, number)
 		return
 	}
 	if portName == "" {
@@ -82,26 +82,26 @@ func (c *checker) requiredNumber(path *field.Path, portName string, number int32
 		"took metadata or a setting for a port, move that key away from the ports in the values", portName)
 }
 
-func (c *checker) optionalNumber(path *field.Path, number int32) {
+func (c *checker) checkOptionalNumber(path *field.Path, number int32) {
 	if number != 0 && !isPortNumber(number) {
 		c.Add(CodeInvalidPort, path, "%d is not a port number; use one from 1 to 65535", number)
 	}
 }
 
-func (c *checker) protocol(path *field.Path, protocol corev1.Protocol) {
+func (c *checker) checkProtocol(path *field.Path, protocol corev1.Protocol) {
 	if !isProtocol(protocolOrTCP(protocol)) {
 		c.Add(CodeInvalidPort, path, "the protocol %q is refused; write TCP, UDP or SCTP, in capitals", protocol)
 	}
 }
 
-// text reports a name for which apimachinery's validation gave reasons.
-func (c *checker) text(path *field.Path, text string, reasons []string) {
+// reportInvalidText adds a finding if apimachinery's validation gave reasons to refuse the text.
+func (c *checker) reportInvalidText(path *field.Path, text string, reasons []string) {
 	if len(reasons) > 0 {
 		c.Add(CodeInvalidPort, path, "%q is refused; change it: %s", text, strings.Join(reasons, "; "))
 	}
 }
 
-func (c *checker) uniqueName(port *field.Path, name string, names firstUses[string]) {
+func (c *checker) checkUniqueName(port *field.Path, name string, names firstUses[string]) {
 	first := names.earlier(name, port)
 	if first != nil {
 		c.Add(CodeRepeatedPort, port.Child("name"), "%s is also named %q; rename one of them", first, name)

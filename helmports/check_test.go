@@ -117,6 +117,10 @@ func TestCheckService(t *testing.T) {
 		spec string
 		want []wantFinding
 	}{
+		"an invalid target name is not looked up too": {
+			spec: `selector: {app: shop}, ports: [{port: 80, targetPort: "8080"}]`,
+			want: []wantFinding{{"invalid-port", "spec.ports[0].targetPort", "remove the quotes"}},
+		},
 		"a lone port without a name": {spec: `ports: [{port: 80, targetPort: ""}]`},
 		"headless without ports":     {spec: `clusterIP: None`},
 		"ExternalName without ports": {spec: `type: ExternalName`},

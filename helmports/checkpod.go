@@ -24,10 +24,10 @@ func CheckPodSpec(spec *corev1.PodSpec) []noclobber.Finding {
 	for i := range spec.Containers {
 		ports := spec.Containers[i].Ports
 		path := field.NewPath("containers").Index(i).Child("ports")
-		c.containerPorts(path, ports)
-		c.hostPorts(path, ports, spec.HostNetwork, hostPorts)
+		c.checkContainerPorts(path, ports)
+		c.checkHostPorts(path, ports, spec.HostNetwork, hostPorts)
 		if spec.HostNetwork {
-			c.hostNetworkPorts(path, ports)
+			c.checkHostNetworkPorts(path, ports)
 		}
 	}
 
@@ -36,8 +36,8 @@ func CheckPodSpec(spec *corev1.PodSpec) []noclobber.Finding {
 	for i := range spec.InitContainers {
 		ports := spec.InitContainers[i].Ports
 		path := field.NewPath("initContainers").Index(i).Child("ports")
-		c.containerPorts(path, ports)
-		c.hostPorts(path, ports, spec.HostNetwork, firstUses[socket]{})
+		c.checkContainerPorts(path, ports)
+		c.checkHostPorts(path, ports, spec.HostNetwork, firstUses[socket]{})
 	}
 
 	for i := range spec.EphemeralContainers {
@@ -49,20 +49,20 @@ func CheckPodSpec(spec *corev1.PodSpec) []noclobber.Finding {
 	return c.Sorted()
 }
 
-// containerPorts checks the ports of one container. Another container of the
+// checkContainerPorts checks the ports of one container. Another container of the
 // pod may use the same names and numbers.
-func (c *checker) containerPorts(list *field.Path, ports []corev1.ContainerPort) {
+func (c *checker) checkContainerPorts(list *field.Path, ports []corev1.ContainerPort) {
 	names := firstUses[string]{}
 	sockets := firstUses[socket]{}
 	for i, port := range ports {
 		path := list.Index(i)
 		if port.Name != "" {
-			c.text(path.Child("name"), port.Name, validation.IsValidPortName(port.Name))
-			c.uniqueName(path, port.Name, names)
+			c.reportInvalidText(path.Child("name"), port.Name, validation.IsValidPortName(port.Name))
+			c.checkUniqueName(path, port.Name, names)
 		}
-		c.requiredNumber(path.Child("containerPort"), port.Name, port.ContainerPort)
-		c.optionalNumber(path.Child("hostPort"), port.HostPort)
-		c.protocol(path.Child("protocol"), port.Protocol)
+		c.checkRequiredNumber(path.Child("containerPort"), port.Name, port.ContainerPort)
+		c.checkOptionalNumber(path.Child("hostPort"), port.HostPort)
+		c.checkProtocol(path.Child("protocol"), port.Protocol)
 		if port.ContainerPort == 0 {
 			continue
 		}
@@ -76,8 +76,8 @@ func (c *checker) containerPorts(list *field.Path, ports []corev1.ContainerPort)
 	}
 }
 
-// hostPorts reports the host ports that are already in taken, and adds the others.
-func (c *checker) hostPorts(list *field.Path, ports []corev1.ContainerPort, hostNetwork bool, taken firstUses[socket]) {
+// checkHostPorts reports the host ports that are already in taken, and adds the others.
+func (c *checker) checkHostPorts(list *field.Path, ports []corev1.ContainerPort, hostNetwork bool, taken firstUses[socket]) {
 	for i, port := range ports {
 		used := socket{address: port.HostIP, number: port.HostPort, protocol: protocolOrTCP(port.Protocol)}
 		if hostNetwork && used.number == 0 {
@@ -95,7 +95,7 @@ func (c *checker) hostPorts(list *field.Path, ports []corev1.ContainerPort, host
 	}
 }
 
-func (c *checker) hostNetworkPorts(list *field.Path, ports []corev1.ContainerPort) {
+func (c *checker) checkHostNetworkPorts(list *field.Path, ports []corev1.ContainerPort) {
 	for i, port := range ports {
 		if port.HostPort != 0 && port.HostPort != port.ContainerPort {
 			c.Add(CodeInvalidPort, list.Index(i).Child("hostPort"),

@@ -54,6 +54,7 @@ func (kongChart) readPorts(p *parser, block map[string]any) []port {
 	return append(listeners, reader.readStreams(block["stream"])...)
 }
 
+// A kongReader reads one proxy block. A listener is its entry http or tls.
 type kongReader struct {
 	*parser
 	// isOn is the block's own enabled field.
@@ -62,6 +63,7 @@ type kongReader struct {
 	hasNodePorts bool
 }
 
+// dropServices takes the Service out of the result, with its metadata.
 func (r kongReader) dropServices(block map[string]any) {
 	r.serviceNames = nil
 	for _, key := range r.metadataKeys {

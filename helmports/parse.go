@@ -64,22 +64,22 @@ type parser struct {
 	// These lists come from the schema.
 	portFields, knownFields, metadataKeys, serviceNames []string
 
-	block         Block
-	keyByListener map[listener]string
-	nodePortUses  map[int32]nodePortUse
-	errs          []error
+	block        Block
+	keyByBinding map[binding]string
+	nodePortUses map[int32]nodePortUse
+	errs         []error
 }
 
 func newParser(s Schema) *parser {
 	return &parser{
-		schema:        s,
-		portFields:    s.portFields(),
-		knownFields:   s.knownFields(),
-		metadataKeys:  s.metadataKeys(),
-		serviceNames:  slices.Sorted(maps.Keys(s.Services)),
-		block:         Block{Services: map[string]Service{}},
-		keyByListener: map[listener]string{},
-		nodePortUses:  map[int32]nodePortUse{},
+		schema:       s,
+		portFields:   s.portFields(),
+		knownFields:  s.knownFields(),
+		metadataKeys: s.metadataKeys(),
+		serviceNames: slices.Sorted(maps.Keys(s.Services)),
+		block:        Block{Services: map[string]Service{}},
+		keyByBinding: map[binding]string{},
+		nodePortUses: map[int32]nodePortUse{},
 	}
 }
 
