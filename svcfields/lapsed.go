@@ -4,8 +4,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// clearLapsedFields takes from merged the optional fields that applied to stored
-// and do not apply to merged. The API server refuses most of them. A value that
+// clearLapsedFields removes the optional fields that applied to stored and do not
+// apply to merged. The API server would refuse most of them. A value that
 // desired asks for stays, for the server to judge.
 func clearLapsedFields(stored, desired, merged *corev1.Service) {
 	lapsed := func(applies func(*corev1.ServiceSpec) bool) bool {

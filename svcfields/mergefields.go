@@ -20,6 +20,9 @@ import (
 // is nobody's. The owners are kept in the annotation [RecordKey]. A field that
 // is not recorded there counts as a person's, also if [Merge] wrote it.
 //
+// What [PreserveImmutableFields] fills stays even if this owner set it and then
+// omits it: the class, addresses, IP families and their policy, and node ports.
+//
 // The type and the ports are always desired's. So a second controller of one
 // Service must copy them from stored.
 //

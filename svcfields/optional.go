@@ -24,8 +24,9 @@ func copyFixedFields(to, from *corev1.ServiceSpec) {
 	to.HealthCheckNodePort = from.HealthCheckNodePort
 }
 
-// optionalFields returns the fields of spec that can have an owner: the JSON of
-// each value, by the field's JSON name. Records hold hashes of these texts.
+// optionalFields returns the fields of spec that can have an owner. It maps each
+// field's JSON name to the JSON of its value. Records hold hashes of these texts.
+// headless says whether the Service is headless, which spec alone may not show.
 func optionalFields(spec *corev1.ServiceSpec, headless bool) map[string]string {
 	optional := *spec
 	copyFixedFields(&optional, &corev1.ServiceSpec{})
@@ -77,10 +78,12 @@ func defaultFields(stored *corev1.ServiceSpec) map[string]string {
 		Type:            corev1.ServiceTypeLoadBalancer,
 		SessionAffinity: corev1.ServiceAffinityClientIP,
 	})
+	// The type and the affinity above were set only to get those defaults.
 	defaults.Type = ""
 	defaults.SessionAffinity = corev1.ServiceAffinityNone
 
 	defaults.IPFamilyPolicy = ptr.To(corev1.IPFamilyPolicySingleStack)
+	// The server gives RequireDualStack to a headless Service without a selector.
 	getsBothFamilies := isHeadless(stored) && len(stored.Selector) == 0
 	if getsBothFamilies && familyPolicy(stored) == corev1.IPFamilyPolicyRequireDualStack {
 		defaults.IPFamilyPolicy = stored.IPFamilyPolicy

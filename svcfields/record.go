@@ -13,9 +13,9 @@ import (
 // RecordKey is the annotation in which [MergeFields] records who set which spec field.
 const RecordKey = "noclobber/service"
 
-// A ledger is the content of the record. Its format is stored on users' objects:
-// see docs/records.md.
-type ledger struct {
+// A specRecord is the content of the annotation. Its format is stored on users'
+// objects: see docs/records.md.
+type specRecord struct {
 	Spec ownership.Claims `json:"spec"`
 	record.Header
 }
@@ -25,7 +25,7 @@ func readClaims(annotations map[string]string) (ownership.Claims, error) {
 	if !exists {
 		return nil, nil
 	}
-	content, err := record.Read[ledger](RecordKey, text)
+	content, err := record.Read[specRecord](RecordKey, text)
 	if err != nil {
 		return nil, err
 	}
@@ -45,6 +45,6 @@ func writeClaims(service *corev1.Service, oldClaims, claims ownership.Claims) {
 		delete(service.Annotations, RecordKey)
 		return
 	}
-	text := jsonedit.Encode(ledger{Spec: claims, Header: record.Header{Version: record.Version}})
+	text := jsonedit.Encode(specRecord{Spec: claims, Header: record.Header{Version: record.Version}})
 	metav1.SetMetaDataAnnotation(&service.ObjectMeta, RecordKey, text)
 }
