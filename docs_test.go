@@ -3,33 +3,42 @@ package noclobber_test
 import (
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/noclobber/noclobber/albaction"
 	"github.com/noclobber/noclobber/annotations"
 	"github.com/noclobber/noclobber/internal/testkit"
+	"github.com/noclobber/noclobber/svcfields"
 )
 
 // files returns the text of the project's files of one extension, by path.
 func files(t *testing.T, extension string) map[string]string {
 	found := map[string]string{}
-	testkit.OK(t, filepath.WalkDir(".", func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-		case entry.IsDir() && (strings.HasPrefix(entry.Name(), ".") && path != "." || path == "vendor"):
-			return filepath.SkipDir
-		case filepath.Ext(path) == extension:
-			var data []byte
-			data, err = os.ReadFile(path)
-			found[filepath.ToSlash(path)] = string(data)
+	err := filepath.WalkDir(".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
 		}
+		isHidden := strings.HasPrefix(entry.Name(), ".") && path != "."
+		if entry.IsDir() && (isHidden || path == "vendor") {
+			return filepath.SkipDir
+		}
+		if filepath.Ext(path) != extension {
+			return nil
+		}
+		data, err := os.ReadFile(path)
+		found[filepath.ToSlash(path)] = string(data)
 		return err
-	}))
+	})
+	testkit.OK(t, err)
 	return found
 }
 
@@ -57,15 +66,51 @@ func TestGoInDocsIsQuotedFromCode(t *testing.T) {
 	}
 }
 
+// anchors returns the fragments by which a link can name a page's headings.
+func anchors(page string) []string {
+	var list []string
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	for _, match := range regexp.MustCompile(`(?m)^#+ (.*?)\r?$`).FindAllStringSubmatch(page, -1) {
+		words := punctuation.ReplaceAllString(strings.ToLower(match[1]), "")
+		list = append(list, strings.ReplaceAll(words, " ", "-"))
+	}
+	return list
+}
+
 func TestLinksInDocs(t *testing.T) {
-	link := regexp.MustCompile(`\]\(([^):#]+)[#)]`)
-	for path, page := range files(t, ".md") {
+	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	pages := files(t, ".md")
+	for from, page := range pages {
 		for _, match := range link.FindAllStringSubmatch(page, -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), match[1])); err != nil {
-				t.Errorf("%s: %v", path, err)
+			target := from
+			if match[1] != "" {
+				target = path.Join(path.Dir(from), match[1])
+			}
+			_, err := os.Stat(target)
+			if err != nil {
+				t.Errorf("%s: %v", from, err)
+			}
+			if match[2] != "" && !slices.Contains(anchors(pages[target]), match[2]) {
+				t.Errorf("%s: %s has no heading for #%s", from, target, match[2])
 			}
 		}
 	}
+}
+
+func TestTheREADMEShowsWhatIsWritten(t *testing.T) {
+	values := blocks(files(t, ".md")["README.md"], "json")
+	usersValue, withoutNoclobber, withNoclobber := values[0], values[1], values[2]
+	port := intstr.FromInt32(80)
+	edit := albaction.Edit{Targets: []albaction.Target{{Service: "shop-canary", Port: port, Weight: 10}, {Service: "shop-stable", Port: port, Weight: 90}}}
+
+	merged, err := albaction.MergeForwardConfig(usersValue, edit)
+	testkit.OK(t, err)
+	testkit.Equal(t, withNoclobber, merged)
+
+	// With no value to keep, the library writes what argo-rollouts does.
+	fromNothing, err := albaction.MergeForwardConfig("", edit)
+	testkit.OK(t, err)
+	testkit.Equal(t, strings.Join(strings.Fields(withoutNoclobber), ""), fromNothing)
 }
 
 func TestRecordsInDocsAreRead(t *testing.T) {
@@ -81,4 +126,12 @@ func TestRecordsInDocsAreRead(t *testing.T) {
 	withdrawn, _, err := annotations.Merge(live, annotations.Metadata{}, annotations.Options{Owner: "shop"})
 	testkit.OK(t, err)
 	testkit.Equal(t, annotations.Metadata{}, withdrawn)
+
+	service := &corev1.Service{Spec: corev1.ServiceSpec{SessionAffinity: corev1.ServiceAffinityClientIP}}
+	service.Annotations = map[string]string{svcfields.RecordKey: records[2]}
+	merged, _, err := svcfields.MergeFields(service, &corev1.Service{}, annotations.Options{Owner: "shop"})
+	testkit.OK(t, err)
+	if merged.Spec.SessionAffinity == corev1.ServiceAffinityClientIP {
+		t.Error("the record does not give sessionAffinity to the owner")
+	}
 }

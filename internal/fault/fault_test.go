@@ -14,14 +14,17 @@ import (
 var errA, errB = errors.New("a"), errors.New("b")
 
 func TestIn(t *testing.T) {
-	for want, got := range map[string]error{
-		"<nil>":                      fault.In("Pod", "n", "p", nil, errors.Join(nil)),
-		"Pod n/p: a\nPod n/p: b":     fault.In("Pod", "n", "p", errB, errors.Join(errA, errB)),
-		"Pod p: step 3: a: b":        fault.In("Pod", "", "p", fmt.Errorf("step 3: %w: %w", errA, errB)),
-		"Pod: a":                     fault.In("Pod", "", "", errA),
-		"Pod inner: b\nPod outer: a": fault.In("Pod", "", "outer", errA, fault.In("Pod", "", "inner", errB)),
+	for name, c := range map[string]struct {
+		err  error
+		want string
+	}{
+		"no cause":                  {fault.In("Pod", "n", "p", nil, errors.Join(nil)), "<nil>"},
+		"sorted, without repeats":   {fault.In("Pod", "n", "p", errB, errors.Join(errA, errB)), "Pod n/p: a\nPod n/p: b"},
+		"an object without a name":  {fault.In("Pod", "", "", errA), "Pod: a"},
+		"a cause keeps its object":  {fault.In("Pod", "", "outer", errA, fault.In("Pod", "", "inner", errB)), "Pod inner: b\nPod outer: a"},
+		"a wrapper keeps its words": {fault.In("Pod", "", "p", fmt.Errorf("step 3: %w: %w", errA, errB)), "Pod p: step 3: a: b"},
 	} {
-		testkit.Equal(t, want, fmt.Sprint(got))
+		t.Run(name, func(t *testing.T) { testkit.Equal(t, c.want, fmt.Sprint(c.err)) })
 	}
 }
 

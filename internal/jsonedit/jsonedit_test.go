@@ -18,15 +18,17 @@ func ExampleSet() {
 }
 
 func TestAppendCopiesStyle(t *testing.T) {
-	for text, want := range map[string]string{
-		`{}`:                       `{"new":0}`,
-		`{"A":1}`:                  `{"A":1,"New":0}`,
-		`{"a" : 1 , "b" : 2}`:      `{"a" : 1 , "b" : 2 , "new" : 0}`,
-		" {\r\n\t\"a\": []\r\n}\n": " {\r\n\t\"a\": [],\r\n\t\"new\": 0\r\n}\n",
+	for name, c := range map[string]struct{ text, want string }{
+		"empty":       {`{}`, `{"new":0}`},
+		"Pascal case": {`{"A":1}`, `{"A":1,"New":0}`},
+		"spaces":      {`{"a" : 1 , "b" : 2}`, `{"a" : 1 , "b" : 2 , "new" : 0}`},
+		"lines":       {" {\r\n\t\"a\": []\r\n}\n", " {\r\n\t\"a\": [],\r\n\t\"new\": 0\r\n}\n"},
 	} {
-		root, err := jsonedit.Parse(text)
-		testkit.OK(t, err)
-		testkit.Equal(t, want, jsonedit.Set(text, root, jsonedit.Member{}, jsonedit.StyleOf(root).Field("new", "0")))
+		t.Run(name, func(t *testing.T) {
+			root, err := jsonedit.Parse(c.text)
+			testkit.OK(t, err)
+			testkit.Equal(t, c.want, jsonedit.Set(c.text, root, jsonedit.Member{}, jsonedit.StyleOf(root).Field("new", "0")))
+		})
 	}
 }
 
@@ -61,17 +63,21 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		root, err := jsonedit.Parse(text)
 		testkit.Equal(t, json.Valid([]byte(text)), err == nil)
-		got := []json.RawMessage{}
+		elements := []json.RawMessage{}
 		byKey := map[string]json.RawMessage{}
-		for _, m := range root.Members() {
-			testkit.Equal(t, m.Raw, text[m.Start:m.End()])
-			testkit.Equal(t, m.Key.Raw, text[m.Key.Start:m.Key.End()])
-			got, byKey[m.Key.Text()] = append(got, json.RawMessage(m.Raw)), json.RawMessage(m.Raw)
+		for _, member := range root.Members() {
+			testkit.Equal(t, member.Raw, text[member.Start:member.End()])
+			testkit.Equal(t, member.Key.Raw, text[member.Key.Start:member.Key.End()])
+			elements = append(elements, json.RawMessage(member.Raw))
+			byKey[member.Key.Text()] = json.RawMessage(member.Raw)
 		}
-		if want := got[:0:0]; root.IsArray() {
+		if root.IsArray() {
+			var want []json.RawMessage
 			testkit.OK(t, json.Unmarshal([]byte(text), &want))
-			testkit.Equal(t, want, got)
-		} else if want := (map[string]json.RawMessage{}); root.IsObject() {
+			testkit.Equal(t, want, elements)
+		}
+		if root.IsObject() {
+			var want map[string]json.RawMessage
 			testkit.OK(t, json.Unmarshal([]byte(text), &want))
 			testkit.Equal(t, want, byKey)
 		}

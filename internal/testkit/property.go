@@ -47,7 +47,8 @@ func Seed(t *testing.T) int64 {
 func Check(t *testing.T, runs int, p gopter.Prop) {
 	t.Helper()
 	parameters := gopter.DefaultTestParametersWithSeed(Seed(t))
-	parameters.MinSuccessfulTests, parameters.MaxSize = runs, 40
+	parameters.MinSuccessfulTests = runs
+	parameters.MaxSize = 40
 	properties := gopter.NewProperties(parameters)
 	properties.Property(t.Name(), p)
 	properties.TestingRun(t)
@@ -60,7 +61,8 @@ func Property[T any](t *testing.T, name string, generate func(Rand) T, holds fun
 	t.Run(name, func(t *testing.T) {
 		Check(t, 400, prop.ForAllNoShrink(func(seed int64) string {
 			fresh := func() T { return generate(NewRand(seed)) }
-			if err := holds(fresh); err != nil {
+			err := holds(fresh)
+			if err != nil {
 				return fmt.Sprintf("%v\ninput: %+v", err, fresh())
 			}
 			return ""
@@ -75,7 +77,8 @@ func Pure[T, R any](t *testing.T, generate func(Rand) T, call func(T) (R, error)
 	Property(t, "deterministic", generate, func(fresh func() T) error {
 		first, firstErr := call(fresh())
 		second, secondErr := call(fresh())
-		if err := Same(fmt.Sprint(firstErr), fmt.Sprint(secondErr)); err != nil {
+		err := Same(fmt.Sprint(firstErr), fmt.Sprint(secondErr))
+		if err != nil {
 			return err
 		}
 		return Same(first, second)

@@ -47,7 +47,8 @@ func Same[T any](want, got T, options ...cmp.Option) error {
 	if reflect.DeepEqual(want, got) {
 		return nil
 	}
-	if diff := cmp.Diff(want, got, options...); diff != "" {
+	diff := cmp.Diff(want, got, options...)
+	if diff != "" {
 		return errors.New("-want +got:\n" + diff)
 	}
 	return nil
@@ -92,7 +93,8 @@ func Concurrently[T any](t *testing.T, call func() T) {
 // detector, which adds its own.
 func MaxAllocs(t *testing.T, budget float64, call func()) {
 	t.Helper()
-	if got := testing.AllocsPerRun(20, call); got > budget && !raceEnabled {
+	got := testing.AllocsPerRun(20, call)
+	if got > budget && !raceEnabled {
 		t.Errorf("%v allocations, want at most %v", got, budget)
 	}
 }
