@@ -30,6 +30,7 @@ linters:
             - github.com/noclobber/noclobber/annotations
             - github.com/noclobber/noclobber/gatewayroute/internal/
             - github.com/noclobber/noclobber/internal/
+            - github.com/noclobber/noclobber/nginx/internal/
             - k8s.io/api/
             - k8s.io/apimachinery/
             - k8s.io/utils/ptr

@@ -94,10 +94,55 @@ func TestIdleRouterCopiesNoIngress(t *testing.T) {
 	t.Run("among 1,000 Ingresses", func(t *testing.T) { testkit.MaxAllocs(t, 150, idleRouter(t, 1, 1000)) })
 }
 
-// The time among 1,000 other Ingresses must stay within 30 times the time alone.
+// The time among 1,000 Ingresses of other owners must stay within 30 times the time alone.
 func BenchmarkRouterInACrowd(b *testing.B) {
 	for _, others := range []int{0, 1000, 10000} {
 		testkit.Bench(b, fmt.Sprint("others=", others), idleRouter(b, 1, others))
+	}
+}
+
+// neighbours make Ingresses that have something in common with settledPair.
+var neighbours = []struct {
+	name string
+	make func(name string) *Ingress
+}{
+	{"same-path", func(name string) *Ingress { return ordinary(name, "shop.test/shop-stable "+name+":80") }},
+	{"canary-of-same-path", func(name string) *Ingress { return handMade(name, "shop.test/shop-stable "+name+":80") }},
+	{"same-service-other-port", func(name string) *Ingress { return ordinary(name, name+".test/ shop-stable:81") }},
+	// The canary splits each of these, so this is the Router's worst case.
+	{"same-upstream", func(name string) *Ingress { return ordinary(name, name+".test/ shop-stable:80") }},
+}
+
+// idleRouterAmong is idleRouter with 1,000 other Ingresses, of which count are neighbours.
+func idleRouterAmong(t testing.TB, count int, neighbour func(name string) *Ingress) func() {
+	ing, canary := settledPair(t, 1, canaryAt(10))
+	live, _ := crowd(t, 1000-count)
+	live = append(live, createdAt(ing, 1), createdAt(canary, 2))
+	for i := range count {
+		live = append(live, createdAt(neighbour(fmt.Sprint("neighbour-", i)), int64(3+i)))
+	}
+	router := nginx.Router{Stables: []string{"shop"}, Canary: canaryAt(0)}
+	return func() {
+		changes, err := router.SetWeight(live, 10)
+		if err != nil || changes.Update != nil {
+			t.Fatal(changes, err)
+		}
+	}
+}
+
+func TestNeighboursCostFewAllocations(t *testing.T) {
+	for _, n := range neighbours {
+		t.Run("two "+n.name, func(t *testing.T) { testkit.MaxAllocs(t, 250, idleRouterAmong(t, 2, n.make)) })
+		t.Run("all "+n.name, func(t *testing.T) { testkit.MaxAllocs(t, 250, idleRouterAmong(t, 1000, n.make)) })
+	}
+}
+
+func BenchmarkRouterAmongNeighbours(b *testing.B) {
+	testkit.Bench(b, "baseline-alone", idleRouter(b, 1, 0))
+	for _, n := range neighbours {
+		for _, count := range []int{2, 1000} {
+			testkit.Bench(b, fmt.Sprint(n.name, "=", count), idleRouterAmong(b, count, n.make))
+		}
 	}
 }
 

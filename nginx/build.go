@@ -6,6 +6,7 @@ import (
 
 	"github.com/noclobber/noclobber/internal/fault"
 	"github.com/noclobber/noclobber/internal/sizelimit"
+	"github.com/noclobber/noclobber/nginx/internal/keys"
 )
 
 // Build returns a new canary of stable. It holds only the stable Service's
@@ -32,13 +33,13 @@ func inIngress(ing *Ingress, errs ...error) error {
 // checkStable refuses an Ingress that cannot have a canary.
 func (t *template) checkStable(stable *Ingress) error {
 	errs := []error{sizelimit.Check(stable.Annotations), t.checkStablePaths(stable)}
-	if t.prefix.isCanary(stable) {
-		errs = append(errs, fault.Invalid(fault.Annotation(t.prefix.key(nameCanary)),
+	if t.prefix.IsCanary(stable) {
+		errs = append(errs, fault.Invalid(fault.Annotation(t.prefix.Key(keys.Canary)),
 			"this Ingress is itself a canary; name the stable one"))
 	}
-	class, hasClass := t.keys[classKey]
+	class, hasClass := t.keys[keys.Class]
 	if hasClass && !agreesWithClassName(stable, class) {
-		errs = append(errs, field.Invalid(fault.Annotation(classKey), class,
+		errs = append(errs, field.Invalid(fault.Annotation(keys.Class), class,
 			"it differs from spec.ingressClassName; remove it from the canary's annotations"))
 	}
 	return fault.Join(errs...)
@@ -72,7 +73,7 @@ func (t *template) create(stable *Ingress) (*Ingress, error) {
 	if t.Owner.UID != "" {
 		canary.OwnerReferences = []metav1.OwnerReference{*t.Owner.DeepCopy()}
 	}
-	metadata, _, err := t.mergeMetadata(stable, canary)
+	metadata, _, err := t.mergeMetadata(stable, canary, nil)
 	if err != nil {
 		return nil, inIngress(stable, err)
 	}
@@ -82,10 +83,10 @@ func (t *template) create(stable *Ingress) (*Ingress, error) {
 	return canary, nil
 }
 
-// update returns an up-to-date copy of a stored canary. It returns the canary
-// itself if that needs no write.
-func (t *template) update(stable, canary *Ingress) (*Ingress, error) {
-	metadata, changed, err := t.mergeMetadata(stable, canary)
+// update returns an up-to-date copy of a stored canary, without the obsolete
+// annotation keys. It returns the canary itself if that needs no write.
+func (t *template) update(stable, canary *Ingress, obsolete []string) (*Ingress, error) {
+	metadata, changed, err := t.mergeMetadata(stable, canary, obsolete)
 	if err != nil {
 		return nil, inIngress(canary, err)
 	}

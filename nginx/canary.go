@@ -11,6 +11,15 @@ import (
 
 	"github.com/noclobber/noclobber/internal/fault"
 	"github.com/noclobber/noclobber/internal/owner"
+	"github.com/noclobber/noclobber/internal/ownership"
+	"github.com/noclobber/noclobber/nginx/internal/keys"
+)
+
+const (
+	// DefaultPrefix is the annotation prefix that an empty one stands for.
+	DefaultPrefix = keys.DefaultPrefix
+	// RecordKey is the annotation that lists the keys and labels that an owner set on its canary.
+	RecordKey = ownership.RecordKey
 )
 
 // Ingress is a networking/v1 Ingress.
@@ -79,7 +88,7 @@ func (c Canary) validateServices() error {
 
 func (c Canary) validateWeights() error {
 	errs := []error{checkWeight(c.Weight, int(c.WeightTotal))}
-	if c.WeightTotal != 0 && c.WeightTotal < defaultTotal {
+	if c.WeightTotal != 0 && c.WeightTotal < keys.DefaultTotal {
 		errs = append(errs, field.Invalid(field.NewPath("weightTotal"), c.WeightTotal,
 			"nginx counts a total under 100 as 100; use 100 or more"))
 	}

@@ -1,12 +1,12 @@
 package nginx
 
 import (
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/noclobber/noclobber/internal/fault"
 	"github.com/noclobber/noclobber/internal/finding"
+	"github.com/noclobber/noclobber/nginx/internal/keys"
+	"github.com/noclobber/noclobber/nginx/internal/proxy"
 )
 
 // Check lists what nginx would silently ignore in the canaries among live, and
@@ -20,66 +20,54 @@ import (
 //
 // Pass all of the namespace's Services, or none to skip what depends on them.
 func Check(live []*Ingress, prefix string, services ...*corev1.Service) []Finding {
-	live = slices.DeleteFunc(slices.Clone(live), func(ing *Ingress) bool { return ing == nil })
-	c := newChecker(prefixOf(prefix), live, services)
+	c := &checker{prefix: keys.NewPrefix(prefix), models: map[proxy.Scope]*proxy.Model{}}
+	scopes := proxy.ByScope(live)
+	var allCanaries []*Ingress
+	for scope, ingresses := range scopes {
+		canaries := c.canariesAmong(ingresses)
+		if len(canaries) > 0 {
+			c.models[scope] = proxy.New(c.prefix, canaries, ingresses)
+			allCanaries = append(allCanaries, canaries...)
+		}
+	}
+	c.services = indexServices(services, allCanaries)
+	c.mayHaveStableElsewhere = indexOrdinary(c.prefix, scopes).mayHaveStableElsewhere
+
 	var findings []Finding
 	for _, ing := range live {
-		findings = append(findings, c.check(ing)...)
+		if ing != nil {
+			findings = append(findings, c.check(ing)...)
+		}
 	}
 	return finding.Sort(findings)
 }
 
-// A scope holds the Ingresses that affect each other.
-type scope struct{ namespace, class string }
-
-func scopeOf(ing *Ingress) scope { return scope{ing.Namespace, classOf(ing)} }
-
 // A checker judges an Ingress by the Ingresses and Services around it.
 type checker struct {
-	prefix    keyPrefix
-	ingresses []*Ingress
-	services  serviceIndex
-	// proxies has the scopes that have a canary.
-	proxies map[scope]*proxy
-	// isComplete has the namespaces whose ordinary Ingresses the caller has passed.
-	isComplete map[string]bool
-	// isServed is filled on first use, by [checker.isServedInAnyNamespace].
-	isServed map[classLocation]bool
+	prefix keys.Prefix
+	// models have the canaries that are to be checked as their subjects.
+	models   map[proxy.Scope]*proxy.Model
+	services serviceIndex
+	// mayHaveStableElsewhere excuses a canary's route that matches nothing in its own scope.
+	mayHaveStableElsewhere func(proxy.Route) bool
 }
 
-type classLocation struct {
-	class    string
-	location location
-}
-
-func newChecker(prefix keyPrefix, ingresses []*Ingress, services []*corev1.Service) *checker {
-	c := &checker{prefix: prefix, ingresses: ingresses, proxies: map[scope]*proxy{}, isComplete: map[string]bool{}}
-	byScope := map[scope][]*Ingress{}
+func (c *checker) canariesAmong(ingresses []*Ingress) []*Ingress {
 	var canaries []*Ingress
 	for _, ing := range ingresses {
-		byScope[scopeOf(ing)] = append(byScope[scopeOf(ing)], ing)
-		if prefix.isCanary(ing) {
+		if c.prefix.IsCanary(ing) {
 			canaries = append(canaries, ing)
-		} else {
-			c.isComplete[ing.Namespace] = true
 		}
 	}
-	for _, canary := range canaries {
-		scope := scopeOf(canary)
-		if c.proxies[scope] == nil {
-			c.proxies[scope] = newProxy(prefix, byScope[scope])
-		}
-	}
-	c.services = indexServices(services, canaries)
-	return c
+	return canaries
 }
 
-// check returns the findings of one of the checker's Ingresses.
+// check returns the findings of one Ingress.
 func (c *checker) check(ing *Ingress) []Finding {
-	o := objectCheck{checker: c, ing: ing}
+	o := objectCheck{checker: c, ing: ing, model: c.models[proxy.ScopeOf(ing)]}
 	o.Object = objectName(ing)
 	o.checkKeyNames()
-	if c.prefix.isCanary(ing) {
+	if c.prefix.IsCanary(ing) {
 		o.checkCanaryValues()
 		o.checkCanarySpec()
 	} else {
@@ -92,24 +80,43 @@ func (c *checker) check(ing *Ingress) []Finding {
 type objectCheck struct {
 	*checker
 	finding.List
-	ing *Ingress
-}
-
-// isServedInAnyNamespace reports whether an ordinary Ingress of the route's
-// class has its location. nginx lets a canary split a path of another namespace.
-func (c *checker) isServedInAnyNamespace(r route) bool {
-	if c.isServed == nil {
-		c.isServed = map[classLocation]bool{}
-		for _, ing := range c.ingresses {
-			if c.prefix.isCanary(ing) {
-				continue
-			}
-			for ordinary := range routesOf(ing) {
-				c.isServed[classLocation{classOf(ing), ordinary.location}] = true
-			}
-		}
-	}
-	return c.isServed[classLocation{classOf(r.ing), r.location}]
+	ing   *Ingress
+	model *proxy.Model
 }
 
 func objectName(ing *Ingress) string { return fault.Object("Ingress", ing.Namespace, ing.Name) }
+
+// An ordinaryIndex says where the input of Check has ordinary Ingresses.
+type ordinaryIndex struct {
+	namespaces map[string]bool
+	locations  map[classLocation]bool
+}
+
+type classLocation struct {
+	class    string
+	location proxy.Location
+}
+
+func indexOrdinary(prefix keys.Prefix, scopes map[proxy.Scope][]*Ingress) ordinaryIndex {
+	index := ordinaryIndex{namespaces: map[string]bool{}, locations: map[classLocation]bool{}}
+	for scope, ingresses := range scopes {
+		for _, ing := range ingresses {
+			if prefix.IsCanary(ing) {
+				continue
+			}
+			index.namespaces[scope.Namespace] = true
+			for r := range proxy.Routes(ing) {
+				index.locations[classLocation{scope.Class, r.Location()}] = true
+			}
+		}
+	}
+	return index
+}
+
+// mayHaveStableElsewhere reports whether the canary's stable Ingress seems to be
+// left out of the input, or is in another namespace. nginx allows the second,
+// since it matches a canary by host and path alone.
+func (index ordinaryIndex) mayHaveStableElsewhere(canary proxy.Route) bool {
+	scope := proxy.ScopeOf(canary.Ingress)
+	return !index.namespaces[scope.Namespace] || index.locations[classLocation{scope.Class, canary.Location()}]
+}

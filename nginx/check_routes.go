@@ -2,9 +2,10 @@ package nginx
 
 import (
 	"fmt"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/noclobber/noclobber/nginx/internal/proxy"
 )
 
 // checkCanarySpec checks each route of a canary against the Ingresses around it.
@@ -16,79 +17,77 @@ func (o *objectCheck) checkCanarySpec() {
 				"the nginx controller crashes on a canary's rule without http; remove the rule")
 		}
 	}
-	controller := o.prefix.otherController(o.ing)
+	controller := guessOtherController(o.prefix, o.ing)
 	if controller != "" {
 		o.Add(CodeWrongClass, field.NewPath("spec", "ingressClassName"),
-			"this Ingress is for the %s controller, which ignores nginx's canary keys, "+
-				"so the canary may take all traffic; use that controller's own way to split traffic", controller)
+			"this Ingress seems to be for the %s controller and not for nginx; where the canary keys are ignored, "+
+				"the canary may take all traffic; use that controller's own way to split traffic", controller)
 		return
 	}
 
-	type split struct{ canary, stable upstream }
-	proxy := o.proxies[scopeOf(o.ing)]
-	seenUpstreams := map[upstream]bool{}
+	type split struct{ canary, stable proxy.Upstream }
+	seenUpstreams := map[proxy.Upstream]bool{}
 	seenSplits := map[split]bool{}
 	seenStables := map[*Ingress]bool{}
-	for r := range routesOf(o.ing) {
-		if isFirst(seenUpstreams, r.upstream) {
+	for r := range proxy.Routes(o.ing) {
+		if markSeen(seenUpstreams, r.Upstream()) {
 			o.checkService(r)
-			o.checkUpstream(proxy, r)
+			o.checkUpstream(r)
 		}
-		o.checkLocation(proxy, r)
+		o.checkLocation(r)
 
-		stable, isSplit := proxy.splitBy(r)
-		if isSplit && isFirst(seenSplits, split{r.upstream, stable.upstream}) {
-			o.checkSplit(proxy, r, stable)
+		stable := o.model.SplitBy(r)
+		if !stable.Exists() {
+			continue
 		}
-		if isSplit && isFirst(seenStables, stable.ing) {
-			o.checkSettings(stable.ing)
+		if markSeen(seenSplits, split{r.Upstream(), stable.Upstream()}) {
+			o.checkSplit(r, stable)
+		}
+		if markSeen(seenStables, stable.Ingress) {
+			o.checkSettings(stable.Ingress)
 		}
 	}
 }
 
-// isFirst adds key to seen, and reports whether it was new.
-func isFirst[K comparable](seen map[K]bool, key K) bool {
-	if seen[key] {
-		return false
-	}
+// markSeen adds key to seen.
+func markSeen[K comparable](seen map[K]bool, key K) (isNew bool) {
+	isNew = !seen[key]
 	seen[key] = true
-	return true
+	return isNew
 }
 
 // checkUpstream finds the other Ingresses that route to the canary's upstream.
-func (o *objectCheck) checkUpstream(proxy *proxy, r route) {
-	ordinary, isShared := proxy.ordinaryUse[r.upstream]
-	if isShared {
-		o.Add(CodeSharedUpstream, r.field(),
+func (o *objectCheck) checkUpstream(r proxy.Route) {
+	ordinary := o.model.OrdinaryUse(r)
+	if ordinary.Exists() {
+		o.Add(CodeSharedUpstream, r.Field(),
 			"%s is also the backend of %s; depending on which Ingress is the oldest, the canary gets no traffic "+
 				"or all of it, or that path answers 404; route only canaries to this Service and port",
-			r.upstream, ordinary)
+			r.Upstream(), ordinary)
 	}
-	other := proxy.policies[r.upstream].opponent(o.prefix.policyOf(o.ing).effect())
-	if other != nil {
-		o.Add(CodeConflictingCanaries, r.field(),
+	other := o.model.OtherPolicy(r)
+	if other.Exists() {
+		o.Add(CodeConflictingCanaries, r.Field(),
 			"the canary %q also routes to %s, with another weight or rule, and nginx applies the oldest canary's to all; "+
 				"give them the same canary keys, or delete one",
-			other.ing.Name, r.upstream)
+			other.Ingress.Name, r.Upstream())
 	}
 }
 
 // checkLocation requires that ordinary Ingresses have the canary's location, and agree on its backend.
-func (o *objectCheck) checkLocation(proxy *proxy, r route) {
-	ordinary := proxy.ordinaryAt[r.location]
-	if ordinary == nil {
-		if o.isComplete[o.ing.Namespace] && !o.isServedInAnyNamespace(r) {
-			o.Add(CodeUnmatchedPath, r.field(),
-				"no ordinary Ingress %s has %s, so the canary gets no traffic there, and nginx may drop %s on its other paths too; "+
-					"use the class, host, path and pathType of the stable Ingress",
-				describeClass(classOf(o.ing)), r.location, r.upstream)
-		}
-		return
+func (o *objectCheck) checkLocation(r proxy.Route) {
+	served := o.model.Served(r)
+	if !served.Exists() && !o.mayHaveStableElsewhere(r) {
+		o.Add(CodeUnmatchedPath, r.Field(),
+			"no ordinary Ingress %s has %s, so the canary gets no traffic there, and nginx may drop %s on its other paths too; "+
+				"use the class, host, path and pathType of the stable Ingress",
+			describeClass(proxy.ScopeOf(o.ing).Class), r.Location(), r.Upstream())
 	}
-	if ordinary.dissenter != nil && !r.location.isDefaultBackend {
-		o.Add(CodeWrongStable, r.field(),
+	hidden := o.model.Hidden(r)
+	if hidden.Exists() {
+		o.Add(CodeWrongStable, r.Field(),
 			"Ingress %q routes %s to %s, and Ingress %q to %s; nginx serves and splits only the oldest; remove one of the two paths",
-			ordinary.oldest.ing.Name, r.location, ordinary.oldest.upstream, ordinary.dissenter.ing.Name, ordinary.dissenter.upstream)
+			served.Ingress.Name, r.Location(), served.Upstream(), hidden.Ingress.Name, hidden.Upstream())
 	}
 }
 
@@ -100,38 +99,25 @@ func describeClass(class string) string {
 }
 
 // checkSplit finds what else happens when a canary's route splits the upstream of stable.
-func (o *objectCheck) checkSplit(proxy *proxy, r, stable route) {
-	leaks := proxy.unmirrored[stable.upstream]
-	if len(leaks) > 0 {
-		o.Add(CodeLeakedTraffic, r.field(),
+func (o *objectCheck) checkSplit(r, stable proxy.Route) {
+	leaks := o.model.Leaks(r)
+	if leaks.Count > 0 {
+		o.Add(CodeLeakedTraffic, r.Field(),
 			"nginx splits all traffic to %s, so the canary also gets requests for %s; "+
 				"route those to another Service, or give them a canary too",
-			stable.upstream, describeRoutes(leaks))
+			stable.Upstream(), leaks)
 	}
-	otherCanary := proxy.splitters[stable.upstream].opponent(r.upstream)
-	if otherCanary != nil {
-		o.Add(CodeSecondCanary, r.field(),
+	otherCanary := o.model.OtherSplitter(r)
+	if otherCanary.Exists() {
+		o.Add(CodeSecondCanary, r.Field(),
 			"the canary %q also splits %s, to %s, and nginx uses only the oldest canary of a Service and port; delete one of them",
-			otherCanary.ing.Name, stable.upstream, otherCanary.upstream)
+			otherCanary.Ingress.Name, stable.Upstream(), otherCanary.Upstream())
 	}
-	otherStable := proxy.stableServices[r.upstream].opponent(stable.upstream.Name)
-	if otherStable != nil {
-		o.Add(CodeWrongStable, r.field(),
+	otherStable := o.model.OtherStable(r)
+	if otherStable.Exists() {
+		o.Add(CodeWrongStable, r.Field(),
 			"%s takes traffic from Service %q here, and from Service %q at %s; "+
 				"remove the canary's path for the one that it does not replace",
-			r.upstream, stable.upstream.Name, otherStable.upstream.Name, otherStable)
+			r.Upstream(), stable.Upstream().Name, otherStable.Upstream().Name, otherStable)
 	}
-}
-
-// describeRoutes names only the first few, so that a message stays short in any namespace.
-func describeRoutes(routes []route) string {
-	const maxNamed = 5
-	var names []string
-	for _, r := range routes[:min(len(routes), maxNamed)] {
-		names = append(names, r.String())
-	}
-	if len(routes) > maxNamed {
-		names = append(names, fmt.Sprintf("%d more", len(routes)-maxNamed))
-	}
-	return strings.Join(names, " and ")
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/noclobber/noclobber/nginx/internal/proxy"
 )
 
 // A serviceIndex has the Services that canaries route to. It is nil if the caller passed no Service.
@@ -21,8 +23,8 @@ func indexServices(services []*corev1.Service, canaries []*Ingress) serviceIndex
 	}
 	isUsed := map[string]bool{}
 	for _, canary := range canaries {
-		for r := range routesOf(canary) {
-			isUsed[r.upstream.Name] = true
+		for r := range proxy.Routes(canary) {
+			isUsed[r.Upstream().Name] = true
 		}
 	}
 	index := serviceIndex{}
@@ -35,7 +37,8 @@ func indexServices(services []*corev1.Service, canaries []*Ingress) serviceIndex
 	return index
 }
 
-// find lets a missing namespace match any other, since a manifest often leaves it out.
+// find returns the Service of an Ingress, or nil. A manifest often has no
+// namespace, so an empty one, on either object, matches any other.
 func (s serviceIndex) find(namespace, name string) *corev1.Service {
 	service := s[serviceKey{namespace: namespace, name: name}]
 	switch {
@@ -48,27 +51,27 @@ func (s serviceIndex) find(namespace, name string) *corev1.Service {
 	}
 }
 
-func (o *objectCheck) checkService(r route) {
+func (o *objectCheck) checkService(r proxy.Route) {
 	if o.services == nil {
 		return
 	}
-	service := o.services.find(o.ing.Namespace, r.upstream.Name)
+	service := o.services.find(o.ing.Namespace, r.Upstream().Name)
 	if service == nil {
-		o.Add(CodeMissingService, r.field(),
-			"there is no Service %q, so the canary gets no traffic; create it, or correct the name", r.upstream.Name)
-	} else if !hasPort(service, r.upstream) {
-		o.Add(CodeMissingService, r.field(),
-			"%s does not exist, so the canary gets no traffic; add that port to the Service", r.upstream)
+		o.Add(CodeMissingService, r.Field(),
+			"there is no Service %q, so the canary gets no traffic; create it, or correct the name", r.Upstream().Name)
+	} else if !hasPort(service, r.Upstream()) {
+		o.Add(CodeMissingService, r.Field(),
+			"%s does not exist, so the canary gets no traffic; add that port to the Service", r.Upstream())
 	}
 }
 
 // hasPort looks a port up as nginx does: by number, targetPort or name.
-func hasPort(service *corev1.Service, u upstream) bool {
+func hasPort(service *corev1.Service, u proxy.Upstream) bool {
 	if service.Spec.Type == corev1.ServiceTypeExternalName {
 		return true
 	}
 	return slices.ContainsFunc(service.Spec.Ports, func(port corev1.ServicePort) bool {
-		if port.TargetPort == u.port() {
+		if port.TargetPort == u.PortValue() {
 			return true
 		}
 		if u.Port.Name != "" {

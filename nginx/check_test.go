@@ -209,6 +209,17 @@ func TestCheckUpstreams(t *testing.T) {
 				{nginx.CodeSecondCanary, "older", firstPath, `the canary "next"`},
 			},
 		},
+		"two canary Services behind a canary of the stable Service itself": {
+			live: []*Ingress{
+				web, createdAt(handMade("self", "shop.test/ web:80"), 1),
+				createdAt(next, 2), createdAt(handMade("newer", "shop.test/ new:80"), 3),
+			},
+			want: []wantFinding{
+				{nginx.CodeSecondCanary, "newer", firstPath, `the canary "next"`},
+				{nginx.CodeSecondCanary, "next", firstPath, `the canary "newer"`},
+				{nginx.CodeSharedUpstream, "self", firstPath, `Ingress "web"`},
+			},
+		},
 		"another path": {
 			live: []*Ingress{web, handMade("next", "shop.test/other next:80")},
 			want: []wantFinding{{nginx.CodeUnmatchedPath, "next", firstPath, `the path "shop.test/other"`}},
@@ -287,6 +298,10 @@ func TestCheckAnnotations(t *testing.T) {
 		"a header of spaces": {
 			canary: keys{"canary-by-header": "  "},
 			code:   invalid, key: "canary-by-header", says: "only spaces",
+		},
+		"a wildcard as a pattern": {
+			canary: keys{"canary-by-header": "X-A", "canary-by-header-pattern": "*beta"},
+			code:   invalid, key: "canary-by-header-pattern", says: "not a regular expression",
 		},
 		"an invalid hash key": {
 			canary: keys{"upstream-hash-by": "$host:$uri"},

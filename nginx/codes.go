@@ -20,7 +20,7 @@ const (
 	CodeMissingSetting = "missing-setting"
 	// CodeMissingService is for a canary's Service or port that does not exist.
 	CodeMissingService = "missing-service"
-	// CodeWrongClass is for a canary whose class is that of a controller which ignores canary keys.
+	// CodeWrongClass is for a canary whose class, by its name, is another controller's.
 	CodeWrongClass = "wrong-class"
 	// CodeUnmatchedPath is for a canary's host, path and path type that no ordinary Ingress has.
 	CodeUnmatchedPath = "unmatched-path"

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/noclobber/noclobber/internal/fault"
+	"github.com/noclobber/noclobber/internal/owner"
 )
 
 // An inventory holds Ingresses of one namespace, and knows which of their names an owner needs.
@@ -23,9 +23,9 @@ type inventory struct {
 // A pair is the name of a stable Ingress and the name of its canary.
 type pair struct{ stable, canary string }
 
-func newInventory(owner metav1.OwnerReference, ingresses []*Ingress) *inventory {
+func newInventory(ref metav1.OwnerReference, ingresses []*Ingress) *inventory {
 	inv := &inventory{
-		owner:    owner,
+		owner:    ref,
 		byName:   make(map[string]*Ingress, len(ingresses)),
 		isNeeded: map[string]bool{},
 	}
@@ -104,33 +104,19 @@ func (inv *inventory) adoptArgoName(p *pair) {
 	}
 }
 
-// isOwnedBy goes by the controller of the Ingress. If it has none, any owner counts.
-func isOwnedBy(ing *Ingress, uid types.UID) bool {
-	controller := metav1.GetControllerOfNoCopy(ing)
-	if controller != nil {
-		return controller.UID == uid
-	}
-	return slices.ContainsFunc(ing.OwnerReferences, func(ref metav1.OwnerReference) bool {
-		return ref.UID == uid
-	})
-}
-
-// looksLikeCanary tells an owner's canaries from its other Ingresses. It accepts
-// any prefix, since a canary may date from before the owner changed its prefix.
-func looksLikeCanary(ing *Ingress) bool {
-	for key, value := range ing.Annotations {
-		prefix, isFlag := strings.CutSuffix(key, "/"+nameCanary)
-		if !isFlag || !isTrue(value) {
-			continue
-		}
-		_, hasWeight := ing.Annotations[prefix+"/"+nameWeight]
-		if hasWeight || strings.HasSuffix(ing.Name, nameSuffix) {
-			return true
-		}
-	}
-	return false
-}
-
 func sortByName(ingresses []*Ingress) {
 	slices.SortFunc(ingresses, func(a, b *Ingress) int { return strings.Compare(a.Name, b.Name) })
+}
+
+func missingStable(p pair) error {
+	missing := field.NotFound(field.NewPath("stables"), p.stable)
+	missing.Detail = "create the Ingress, or stop naming it"
+	return missing
+}
+
+// nameTaken is the refusal to change an Ingress that has the name of the pair's
+// canary, and that the owner does not own.
+func (inv *inventory) nameTaken(p pair) error {
+	return owner.NotOwned(ownerName(inv.byName[p.canary]), field.NewPath("metadata", "ownerReferences"),
+		"the canary of %q needs this name, but %q does not own the Ingress; delete or rename it", p.stable, inv.owner.Name)
 }

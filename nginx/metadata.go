@@ -2,18 +2,26 @@ package nginx
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/noclobber/noclobber/annotations"
 	"github.com/noclobber/noclobber/internal/sizelimit"
+	"github.com/noclobber/noclobber/nginx/internal/keys"
 )
 
 // mergeMetadata returns the annotations and labels that a canary should have:
-// the owner's, and those that other people added. The maps are new.
-func (t *template) mergeMetadata(stable, canary *Ingress) (merged annotations.Metadata, changed bool, err error) {
+// the owner's, and those that other people added. The maps are new. obsolete
+// are keys that go although no record gives them to the owner.
+func (t *template) mergeMetadata(
+	stable, canary *Ingress, obsolete []string,
+) (merged annotations.Metadata, changed bool, err error) {
 	alwaysOwned, recorded := t.wantedAnnotations(stable)
 	present := annotations.Metadata{
 		Annotations: t.annotationsToMerge(canary, recorded),
 		Labels:      maps.Clone(canary.Labels),
+	}
+	for _, key := range obsolete {
+		delete(present.Annotations, key)
 	}
 	wanted := annotations.Metadata{Annotations: recorded, Labels: t.Labels}
 	merged, changed, err = annotations.Merge(present, wanted, annotations.Options{Owner: t.Owner.Name, Force: true})
@@ -35,9 +43,9 @@ func (t *template) wantedAnnotations(stable *Ingress) (alwaysOwned, recorded map
 	recorded = map[string]string{}
 
 	// If the two classes of the stable Ingress differ, nginx goes by spec.ingressClassName.
-	class, hasClass := stable.Annotations[classKey]
+	class, hasClass := stable.Annotations[keys.Class]
 	if hasClass && agreesWithClassName(stable, class) {
-		alwaysOwned[classKey] = class
+		alwaysOwned[keys.Class] = class
 	}
 	for key, value := range stable.Annotations {
 		if t.inherits(key) {
@@ -45,7 +53,7 @@ func (t *template) wantedAnnotations(stable *Ingress) (alwaysOwned, recorded map
 		}
 	}
 	for key, value := range t.keys {
-		if t.prefix.isAlwaysOwned(key) {
+		if t.isAlwaysOwned(key) {
 			alwaysOwned[key] = value
 		} else {
 			recorded[key] = value
@@ -56,11 +64,11 @@ func (t *template) wantedAnnotations(stable *Ingress) (alwaysOwned, recorded map
 
 // inherits reports whether the canary copies this annotation of the stable Ingress.
 func (t *template) inherits(key string) bool {
-	if t.Inherit == nil || t.prefix.isAlwaysOwned(key) {
+	if t.Inherit == nil || t.isAlwaysOwned(key) {
 		return false
 	}
 	// Inheritable knows nginx's own keys only under the default prefix.
-	if t.prefix.name(key) == "stream-snippet" {
+	if t.prefix.Name(key) == "stream-snippet" {
 		return false
 	}
 	return annotations.Inheritable(key) && t.Inherit(key)
@@ -69,7 +77,6 @@ func (t *template) inherits(key string) bool {
 // annotationsToMerge returns the canary's annotations, less those that are the
 // owner's although the record does not list them.
 func (t *template) annotationsToMerge(canary *Ingress, recorded map[string]string) map[string]string {
-	formerPrefix := t.prefix.usedBy(canary)
 	_, hasRecord := canary.Annotations[RecordKey]
 
 	rest := maps.Clone(canary.Annotations)
@@ -77,18 +84,27 @@ func (t *template) annotationsToMerge(canary *Ingress, recorded map[string]strin
 		// argo-rollouts keeps no record. Merge would take its nginx keys for a
 		// person's and keep them forever, so they are removed for Merge to add again.
 		_, isWanted := recorded[key]
-		isFromArgo := !hasRecord && isWanted && t.prefix.name(key) != ""
-		if isFromArgo || t.prefix.isAlwaysOwned(key) || t.dropsFormerKey(formerPrefix, key) {
+		isFromArgo := !hasRecord && isWanted && t.prefix.Name(key) != ""
+		if isFromArgo || t.isAlwaysOwned(key) {
 			delete(rest, key)
 		}
 	}
 	return rest
 }
 
-// dropsFormerKey reports whether key is a canary key that goes because the owner has changed its prefix.
-func (t *template) dropsFormerKey(formerPrefix keyPrefix, key string) bool {
-	if t.keepsFormerFlag && formerPrefix.name(key) == nameCanary {
-		return false
+// isAlwaysOwned reports whether the key belongs to a canary's owner even without a record.
+func (t *template) isAlwaysOwned(key string) bool {
+	return key == keys.Class || t.prefix.IsCanaryKey(key)
+}
+
+// formerKeys returns the canary keys of an Ingress that has its weight under
+// another prefix than the owner's. They date from before the owner changed its prefix.
+func (t *template) formerKeys(canary *Ingress) []string {
+	formerPrefix := t.prefix.OrWeighted(canary)
+	if formerPrefix == t.prefix {
+		return nil
 	}
-	return formerPrefix.isCanaryKey(key)
+	return slices.DeleteFunc(slices.Collect(maps.Keys(canary.Annotations)), func(key string) bool {
+		return !formerPrefix.IsCanaryKey(key)
+	})
 }

@@ -40,7 +40,7 @@ func argoName(owner, stableIngress string) string {
 }
 
 func alphanumericOrDash(char rune) rune {
-	if isAlphanumeric(char) {
+	if ('a' <= char && char <= 'z') || ('0' <= char && char <= '9') {
 		return char
 	}
 	return '-'

@@ -1,11 +1,6 @@
 package nginx
 
-import (
-	"k8s.io/apimachinery/pkg/util/validation/field"
-
-	"github.com/noclobber/noclobber/internal/fault"
-	"github.com/noclobber/noclobber/internal/owner"
-)
+import "github.com/noclobber/noclobber/internal/fault"
 
 // Plan compares the owner's canaries with what [Build] gives. stables are the
 // names of the stable Ingresses, and live are the Ingresses of their namespace.
@@ -72,9 +67,14 @@ func (c *Changes) planPair(t *template, inv *inventory, p pair) error {
 		return nil
 	}
 	if !isOwnedBy(canary, t.Owner.UID) {
-		return inIngress(canary, t.nameTaken(p))
+		return inIngress(canary, inv.nameTaken(p))
 	}
-	updated, err := t.update(stable, canary)
+	// On a canary of the owner's own prefix, the keys of other prefixes are other people's.
+	var obsolete []string
+	if !t.prefix.IsCanary(canary) {
+		obsolete = t.formerKeys(canary)
+	}
+	updated, err := t.update(stable, canary, obsolete)
 	if err != nil {
 		return err
 	}
@@ -97,15 +97,4 @@ func (inv *inventory) canariesToDelete() []*Ingress {
 	}
 	sortByName(canaries)
 	return canaries
-}
-
-func missingStable(p pair) error {
-	missing := field.NotFound(field.NewPath("stables"), p.stable)
-	missing.Detail = "create the Ingress, or stop naming it"
-	return missing
-}
-
-func (t *template) nameTaken(p pair) error {
-	return owner.NotOwned(owner.Nobody, field.NewPath("metadata", "ownerReferences"),
-		"the canary of %q needs this name, but %q does not own the Ingress; delete or rename it", p.stable, t.Owner.Name)
 }

@@ -2,6 +2,7 @@ package nginx_test
 
 import (
 	"errors"
+	"maps"
 	"strings"
 	"testing"
 
@@ -144,6 +145,27 @@ func TestKeysOfAFormerPrefixGo(t *testing.T) {
 	got, err := nginx.Plan([]string{"shop"}, []*Ingress{ing, old}, c)
 	testkit.OK(t, err)
 	testkit.Equal(t, []*Ingress{want}, got.Update)
+}
+
+func TestPlanKeepsAnotherPrefixBesideItsOwn(t *testing.T) {
+	theirs := keys{"team.io/canary": "true", "team.io/canary-weight": "30", "team.io/canary-by-cookie": "beta"}
+	tests := map[string]func(*Ingress){
+		"the canary has its own weight":  func(*Ingress) {},
+		"the canary has lost its weight": func(canary *Ingress) { delete(canary.Annotations, prefix+"canary-weight") },
+	}
+	for name, change := range tests {
+		t.Run(name, func(t *testing.T) {
+			ing := stable("shop")
+			canary := edited(builtByArgo(t, ing, canaryAt(5)), change)
+			maps.Copy(canary.Annotations, theirs)
+			want := builtByArgo(t, ing, canaryAt(10))
+			maps.Copy(want.Annotations, theirs)
+
+			got, err := nginx.Plan([]string{"shop"}, []*Ingress{ing, canary}, canaryAt(10))
+			testkit.OK(t, err)
+			testkit.Equal(t, []*Ingress{want}, got.Update)
+		})
+	}
 }
 
 type planInput struct {

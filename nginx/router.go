@@ -3,7 +3,7 @@ package nginx
 import (
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/noclobber/noclobber/internal/routing"
+	"github.com/noclobber/noclobber/nginx/internal/keys"
 )
 
 // Router is one rollout's hold on the canaries of a namespace. The caller lists
@@ -47,7 +47,7 @@ type Changes struct {
 func (r Router) SetWeight(live []*Ingress, weight int32) (Changes, error) {
 	c := r.newCall(live, weight)
 	c.chooseDirection()
-	c.setWeight()
+	c.decideOutcomes()
 	err := c.report.Err()
 	if err != nil {
 		return Changes{}, err
@@ -60,13 +60,13 @@ func (r Router) SetWeight(live []*Ingress, weight int32) (Changes, error) {
 // canary. Abort cannot stop a client that has the canary's affinity cookie.
 func (r Router) Abort(live []*Ingress) Changes {
 	c := r.newCall(live, 0)
-	// The rules are not written, so Check would not see their faults.
-	for _, name := range ruleNames {
-		key := c.prefix.key(name)
-		c.addErrors(CodeInvalidCanary, c.ownerObject(), checkRuleValue(key, name, c.keys[key]))
+	// Abort writes no rule, so Check does not see the faults in the owner's rules.
+	for _, name := range keys.RuleNames {
+		key := c.prefix.Key(name)
+		c.addErrors(CodeInvalidCanary, c.ownerObject(), c.prefix.CheckRuleValue(key, c.keys[key]))
 	}
 	c.takeAllBack()
-	c.setWeight()
+	c.decideOutcomes()
 	return c.finish()
 }
 
@@ -79,14 +79,4 @@ func (r Router) Release(live []*Ingress) Changes {
 		c.remove(canary)
 	}
 	return c.finish()
-}
-
-// takeAllBack makes the call a retreat that leaves no request to the canary. Its weight is already 0.
-func (c *call) takeAllBack() {
-	for _, name := range ruleNames {
-		delete(c.keys, c.prefix.key(name))
-	}
-	c.wanted.rules = rules{}
-	c.report.Direction = routing.Retreat
-	c.keepsFormerFlag = true
 }

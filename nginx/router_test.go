@@ -9,7 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
+	"github.com/noclobber/noclobber"
 	"github.com/noclobber/noclobber/annotations"
 	"github.com/noclobber/noclobber/internal/sizelimit"
 	"github.com/noclobber/noclobber/internal/testkit"
@@ -407,6 +409,70 @@ func TestAnotherOwnersCanaryIsReportedAndLeft(t *testing.T) {
 		testkit.Equal(t, writes{Update: []string{canaryB, canaryA}}, writesOf(changes))
 		requireFindingOn(t, changes, nginx.CodeNotApplied, "manual")
 	})
+}
+
+func TestRefusalNamesTheOtherOwner(t *testing.T) {
+	controller := metav1.OwnerReference{Name: "api", UID: "uid-2", Controller: ptr.To(true)}
+	plainOwner := metav1.OwnerReference{Name: "chart", UID: "uid-3"}
+	tests := map[string]struct {
+		references []metav1.OwnerReference
+		want       string
+	}{
+		"no owner":                         {want: ""},
+		"an owner that is no controller":   {references: []metav1.OwnerReference{plainOwner}, want: "chart"},
+		"a controller after another owner": {references: []metav1.OwnerReference{plainOwner, controller}, want: "api"},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			r := atFifty(t)
+			r.objects[canaryB].OwnerReferences = test.references
+			_, routerErr := r.router.SetWeight(r.list(), 60)
+			_, planErr := nginx.Plan(r.router.Stables, r.list(), r.router.Canary)
+			for _, err := range []error{routerErr, planErr} {
+				var notOwned *noclobber.NotOwnedError
+				testkit.Equal(t, true, errors.As(err, &notOwned))
+				testkit.Equal(t, test.want, notOwned.Owner)
+			}
+		})
+	}
+}
+
+func TestRaiseReportsAWeightThatHasNoEffect(t *testing.T) {
+	tests := map[string]struct {
+		happen  func(*rollout)
+		ingress string
+	}{
+		"the canary takes a path over": {
+			happen: func(r *rollout) {
+				r.objects["preview"] = createdAt(ordinary("preview", "preview.test/ shop-next:80"), 0)
+				r.store(stable("a"))
+			},
+			ingress: canaryA,
+		},
+		"an older canary of another owner has a greater weight": {
+			happen: func(r *rollout) {
+				manual := with(handMade("manual", "a.test/shop-stable shop-next:80"), keys{"canary-weight": "90"})
+				r.objects["manual"] = createdAt(manual, 0)
+			},
+			ingress: "manual",
+		},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			r := atFifty(t)
+			test.happen(r)
+			raise := r.setWeight(t, 60)
+			testkit.Equal(t, true, r.canaryReach().Share > 0.6)
+			requireFindingOn(t, raise, nginx.CodeNotApplied, test.ingress)
+			testkit.Equal(t, raise.Findings, r.setWeight(t, 60).Findings)
+		})
+	}
+}
+
+func TestFaultInTheSettingsIsOnTheOwner(t *testing.T) {
+	r := atFifty(t)
+	r.router.Canary.WeightTotal = 10
+	testkit.Equal(t, "Owner store/web", r.call(t, r.router.Abort).Findings[0].Object)
 }
 
 func TestAbortDeletesACanaryThatIgnoresItsWeight(t *testing.T) {

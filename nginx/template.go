@@ -9,31 +9,28 @@ import (
 
 	"github.com/noclobber/noclobber/annotations"
 	"github.com/noclobber/noclobber/internal/fault"
+	"github.com/noclobber/noclobber/nginx/internal/keys"
 )
 
 // A template is a Canary with its annotations in their final form.
 type template struct {
 	Canary
-	prefix keyPrefix
+	prefix keys.Prefix
 	// keys are Annotations and Verbatim together, and the keys that set the weight.
 	keys map[string]string
 	// strayKeys are the user's annotations that contradict Weight and
 	// WeightTotal. They are not in keys.
 	strayKeys map[string]string
-	// keepsFormerFlag leaves <prefix>/canary in place on a canary that was made
-	// under another prefix, so that a proxy which still reads that prefix does
-	// not take the canary for an ordinary Ingress.
-	keepsFormerFlag bool
 }
 
 // newTemplate returns the template of c, and the faults that make c invalid.
 // It does not refuse doubtful canary keys; see [template.keyFaults].
 func newTemplate(c Canary) (*template, error) {
-	t := &template{Canary: c, prefix: prefixOf(c.Prefix)}
+	t := &template{Canary: c, prefix: keys.NewPrefix(c.Prefix)}
 
 	var prefixErr error
 	if c.Prefix != "" || len(c.Annotations) > 0 {
-		t.keys, prefixErr = annotations.PrefixAnnotations(string(t.prefix), c.Annotations)
+		t.keys, prefixErr = annotations.PrefixAnnotations(t.prefix.String(), c.Annotations)
 	}
 	if t.keys == nil {
 		t.keys = map[string]string{}
@@ -41,17 +38,17 @@ func newTemplate(c Canary) (*template, error) {
 	maps.Copy(t.keys, c.Verbatim)
 	t.takeOutStrayKeys()
 
-	t.keys[t.prefix.key(nameCanary)] = "true"
-	t.keys[t.prefix.key(nameWeight)] = strconv.Itoa(int(c.Weight))
+	t.keys[t.prefix.Key(keys.Canary)] = "true"
+	t.keys[t.prefix.Key(keys.Weight)] = strconv.Itoa(int(c.Weight))
 	if c.WeightTotal != 0 {
-		t.keys[t.prefix.key(nameTotal)] = strconv.Itoa(int(c.WeightTotal))
+		t.keys[t.prefix.Key(keys.Total)] = strconv.Itoa(int(c.WeightTotal))
 	}
 	return t, fault.Join(prefixErr, annotations.Validate(c.Verbatim), c.validate())
 }
 
 func (t *template) takeOutStrayKeys() {
 	for key, value := range t.keys {
-		if !t.contradictsWeight(t.prefix.name(key), value) {
+		if !t.contradictsWeight(t.prefix.Name(key), value) {
 			continue
 		}
 		if t.strayKeys == nil {
@@ -66,12 +63,12 @@ func (t *template) takeOutStrayKeys() {
 // comes from Weight and WeightTotal.
 func (t *template) contradictsWeight(name, value string) bool {
 	switch name {
-	case nameCanary:
+	case keys.Canary:
 		return value != "true"
-	case nameWeight:
+	case keys.Weight:
 		return value != strconv.Itoa(int(t.Weight))
-	case nameTotal:
-		return value != strconv.Itoa(int(cmp.Or(t.WeightTotal, defaultTotal)))
+	case keys.Total:
+		return value != strconv.Itoa(int(cmp.Or(t.WeightTotal, keys.DefaultTotal)))
 	default:
 		return false
 	}
@@ -86,8 +83,7 @@ func (t *template) keyFaults() error {
 			"this key comes from Weight and WeightTotal; set those and remove it"))
 	}
 	for key, value := range t.keys {
-		name := t.prefix.name(key)
-		err := cmp.Or(checkKeyCase(key, name), checkRuleValue(key, name, value))
+		err := cmp.Or(t.prefix.CheckCase(key), t.prefix.CheckRuleValue(key, value))
 		if err != nil {
 			errs = append(errs, err)
 		}

@@ -7,10 +7,8 @@ import (
 
 	"github.com/noclobber/noclobber/internal/fault"
 	"github.com/noclobber/noclobber/internal/sizelimit"
+	"github.com/noclobber/noclobber/nginx/internal/keys"
 )
-
-// defaultTotal is the weight that means all traffic, unless a canary has a greater total.
-const defaultTotal = 100
 
 // SetWeight changes a canary's weight alone, and needs no stable Ingress. An
 // empty prefix stands for the default one. Header and cookie rules go on
@@ -19,10 +17,10 @@ func SetWeight(canary *Ingress, prefix string, weight int32) (updated *Ingress, 
 	if canary == nil {
 		return nil, false, fault.Join(field.Required(field.NewPath("canary"), "pass an Ingress, not nil"))
 	}
-	keys := prefixOf(prefix)
-	errs := []error{checkWeight(weight, keys.policyOf(canary).total)}
-	if !keys.isCanary(canary) {
-		errs = append(errs, fault.Invalid(fault.Annotation(keys.key(nameCanary)),
+	p := keys.NewPrefix(prefix)
+	errs := []error{checkWeight(weight, p.Policy(canary.Annotations).Total)}
+	if !p.IsCanary(canary) {
+		errs = append(errs, fault.Invalid(fault.Annotation(p.Key(keys.Canary)),
 			`it is not "true", so this Ingress is not a canary; check the name and the prefix`))
 	}
 	err = inIngress(canary, errs...)
@@ -31,11 +29,11 @@ func SetWeight(canary *Ingress, prefix string, weight int32) (updated *Ingress, 
 	}
 
 	value := strconv.Itoa(int(weight))
-	if canary.Annotations[keys.key(nameWeight)] == value {
+	if canary.Annotations[p.Key(keys.Weight)] == value {
 		return canary, false, nil
 	}
 	updated = canary.DeepCopy()
-	updated.Annotations[keys.key(nameWeight)] = value
+	updated.Annotations[p.Key(keys.Weight)] = value
 	err = sizelimit.Check(updated.Annotations)
 	if err != nil {
 		return nil, false, inIngress(canary, err)
@@ -44,7 +42,7 @@ func SetWeight(canary *Ingress, prefix string, weight int32) (updated *Ingress, 
 }
 
 func checkWeight(weight int32, total int) error {
-	total = max(total, defaultTotal)
+	total = max(total, keys.DefaultTotal)
 	if weight < 0 || int(weight) > total {
 		return field.Invalid(field.NewPath("weight"), weight, "use a weight from 0 to the total, "+strconv.Itoa(total))
 	}

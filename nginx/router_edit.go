@@ -6,11 +6,11 @@ import (
 	"github.com/noclobber/noclobber/internal/fault"
 )
 
-// setWeight decides the outcome of every canary that the call names or the owner holds.
-func (c *call) setWeight() {
+// decideOutcomes decides the outcome of every canary that the call names or the owner holds.
+func (c *call) decideOutcomes() {
 	object := c.ownerObject()
 	c.report.Fail(object, c.identityErr, c.pairErr)
-	c.failOrReport(CodeInvalidCanary, object, c.canaryErr)
+	c.failRaiseOrReport(CodeInvalidCanary, object, c.canaryErr)
 	for key, value := range c.strayKeys {
 		c.addErrors(CodeIgnoredAnnotation, object, field.Invalid(fault.Annotation(key), value,
 			"the rollout's weight and total decide this key, so the annotation is left out; remove it"))
@@ -19,7 +19,7 @@ func (c *call) setWeight() {
 	isPaired := map[string]bool{}
 	for _, p := range c.pairs {
 		isPaired[p.canary] = true
-		c.setPair(p)
+		c.decidePair(p)
 	}
 	mayCleanUp := c.stables.MayCleanUp() && c.canBuild()
 	for _, canary := range c.held {
@@ -35,8 +35,8 @@ func (c *call) setWeight() {
 	}
 }
 
-// setPair decides the outcome of one stable Ingress's canary.
-func (c *call) setPair(p pair) {
+// decidePair decides the outcome of one stable Ingress's canary.
+func (c *call) decidePair(p pair) {
 	stable := c.inventory.byName[p.stable]
 	stableObject := fault.Object("Ingress", c.namespace, p.stable)
 	if stable == nil {
@@ -44,7 +44,7 @@ func (c *call) setPair(p pair) {
 	}
 	canary := c.inventory.byName[p.canary]
 	if canary != nil && !c.owns(canary) {
-		c.report.Fail(objectName(canary), c.nameTaken(p))
+		c.report.Fail(objectName(canary), c.inventory.nameTaken(p))
 		if c.hasLostItsOwner(canary) {
 			c.followRetreat(canary)
 		}
@@ -69,16 +69,10 @@ func (c *call) setPair(p pair) {
 	}
 }
 
-// hasLostItsOwner reports whether an Ingress with the name of the owner's
-// canary is that canary, although someone removed its owner reference.
-func (c *call) hasLostItsOwner(ing *Ingress) bool {
-	return len(ing.OwnerReferences) == 0 && looksLikeCanary(ing) && routesTo(ing, c.CanaryService)
-}
-
 func (c *call) createFor(stable *Ingress) {
 	if !c.canBuild() {
 		// A raise has already failed for the cause.
-		if c.wanted.sendsRequests() {
+		if c.wanted.SendsRequests() {
 			c.report.NotApplied(objectName(stable), fault.Invalid(field.NewPath("spec", "rules"),
 				"this Ingress gets no canary until the faults in the rollout's settings are corrected"))
 		}
@@ -99,15 +93,15 @@ func (c *call) createFor(stable *Ingress) {
 
 func (c *call) updateFor(stable, canary *Ingress) {
 	stableErr := c.checkStable(stable)
-	updated, canaryErr := c.update(stable, canary)
+	updated, canaryErr := c.update(stable, canary, c.obsoleteKeys(canary))
 	if stableErr == nil && canaryErr == nil {
 		c.keep(canary, updated)
 		return
 	}
-	c.failOrReport(CodeStaleCanary, objectName(stable), stableErr)
-	c.failOrReport(CodeStaleCanary, objectName(canary), canaryErr)
+	c.failRaiseOrReport(CodeStaleCanary, objectName(stable), stableErr)
+	c.failRaiseOrReport(CodeStaleCanary, objectName(canary), canaryErr)
 
-	// The canary keys and the spec are the owner's whatever the record says.
+	// The canary keys and the spec are the owner's, so they can be set without the record.
 	updated = c.withWantedKeys(canary)
 	if !c.specMatches(stable, updated) {
 		updated = updated.DeepCopy()
@@ -116,14 +110,15 @@ func (c *call) updateFor(stable, canary *Ingress) {
 	c.keep(canary, updated)
 }
 
+// keep records that a canary stays. after is before itself if it needs no write.
 func (c *call) keep(before, after *Ingress) {
 	c.outcomes = append(c.outcomes, outcome{before: before, after: after})
 }
 
-// followRetreat gives the wanted keys to a canary that the call does not
-// manage, unless that would raise its weight.
+// followRetreat is for a canary that the call may neither rebuild nor delete.
+// A retreat gives it the wanted keys, unless that would raise its weight.
 func (c *call) followRetreat(canary *Ingress) {
-	if c.isRetreat() && !c.wanted.outweighs(c.presentPolicy(canary)) {
+	if c.isRetreat() && !c.wanted.Outweighs(c.presentPolicy(canary)) {
 		c.keep(canary, c.withWantedKeys(canary))
 	} else {
 		c.keep(canary, canary)
@@ -136,7 +131,7 @@ func (c *call) remove(canary *Ingress) {
 	result := outcome{before: canary, deleted: true}
 	if outlivesDeletion(canary) {
 		result.after = c.withWantedKeys(canary)
-		if c.wanted.sendsRequests() {
+		if c.wanted.SendsRequests() {
 			c.report.NotApplied(objectName(canary), fault.Invalid(field.NewPath("metadata", "finalizers"),
 				"this canary is deleted, but it takes traffic until its finalizers are removed"))
 		}

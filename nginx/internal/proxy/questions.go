@@ -1,0 +1,90 @@
+package proxy
+
+import networkingv1 "k8s.io/api/networking/v1"
+
+// The methods in this file take a subject of the Model, or a route of one.
+// Those that return a Route return the zero Route if there is none.
+
+// Served returns the ordinary route that nginx serves at the canary's location.
+func (m *Model) Served(canary Route) Route {
+	return m.locations[canary.Location()].ordinary.winner
+}
+
+// Hidden returns an ordinary route that has the canary's location, and another
+// upstream than the served one.
+func (m *Model) Hidden(canary Route) Route {
+	if canary.isDefaultBackend() {
+		return Route{} // Default backends do not hide each other.
+	}
+	return m.locations[canary.Location()].ordinary.loser
+}
+
+// SplitBy returns the ordinary route whose upstream the canary splits.
+func (m *Model) SplitBy(canary Route) Route {
+	served := m.Served(canary)
+	if served.Exists() && served.Upstream() == canary.Upstream() {
+		return Route{}
+	}
+	return served
+}
+
+// OrdinaryUse returns the oldest ordinary route to the canary's upstream.
+func (m *Model) OrdinaryUse(canary Route) Route {
+	return m.upstreams[canary.Upstream()].oldestOrdinary
+}
+
+// OtherPolicy returns the route of a canary that has the same upstream as this
+// one, and another weight or rule.
+func (m *Model) OtherPolicy(canary Route) Route {
+	effect := m.prefix.Policy(canary.Ingress.Annotations).Effect()
+	return m.upstreams[canary.Upstream()].policies.opponent(effect)
+}
+
+// Leaks returns the routes that are split with the canary's stable route,
+// although no canary has their location. SplitBy must give a route for the canary.
+func (m *Model) Leaks(canary Route) Leaks {
+	return m.upstreams[m.SplitBy(canary).Upstream()].leaks
+}
+
+// OtherSplitter returns the route of a canary that splits the same upstream as
+// this one, to another upstream. SplitBy must give a route for the canary.
+func (m *Model) OtherSplitter(canary Route) Route {
+	return m.upstreams[m.SplitBy(canary).Upstream()].splitters.opponent(canary.Upstream())
+}
+
+// OtherStable returns an ordinary route of another Service, from which the
+// canary's upstream also takes traffic. SplitBy must give a route for the canary.
+func (m *Model) OtherStable(canary Route) Route {
+	return m.upstreams[canary.Upstream()].stableServices.opponent(m.SplitBy(canary).backend.Name)
+}
+
+// SharesUpstream reports whether an ordinary Ingress also routes to an upstream of the canary.
+func (m *Model) SharesUpstream(canary *networkingv1.Ingress) bool {
+	for r := range Routes(canary) {
+		if m.OrdinaryUse(r).Exists() {
+			return true
+		}
+	}
+	return false
+}
+
+// TakesOver reports whether nginx sends all requests for some path to the
+// canary, whatever its weight. If the oldest Ingress that has an upstream is an
+// ordinary one, nginx reads a canary's path to it as an ordinary path too. That
+// path is then served, unless an older Ingress has it.
+func (m *Model) TakesOver(canary *networkingv1.Ingress) bool {
+	for r := range Routes(canary) {
+		use := m.upstreams[r.Upstream()]
+		if use.policies.winner.isOlderThan(use.oldestOrdinary) {
+			continue
+		}
+		served := m.Served(r)
+		if !served.Exists() {
+			return true
+		}
+		if served.Upstream() != r.Upstream() && r.isOlderThan(served) {
+			return true
+		}
+	}
+	return false
+}
