@@ -103,8 +103,8 @@ func BenchmarkRouterInACrowd(b *testing.B) {
 
 // neighbours make Ingresses that have something in common with settledPair.
 var neighbours = []struct {
-	name string
-	make func(name string) *Ingress
+	name  string
+	build func(name string) *Ingress
 }{
 	{"same-path", func(name string) *Ingress { return ordinary(name, "shop.test/shop-stable "+name+":80") }},
 	{"canary-of-same-path", func(name string) *Ingress { return handMade(name, "shop.test/shop-stable "+name+":80") }},
@@ -132,8 +132,8 @@ func idleRouterAmong(t testing.TB, count int, neighbour func(name string) *Ingre
 
 func TestNeighboursCostFewAllocations(t *testing.T) {
 	for _, n := range neighbours {
-		t.Run("two "+n.name, func(t *testing.T) { testkit.MaxAllocs(t, 250, idleRouterAmong(t, 2, n.make)) })
-		t.Run("all "+n.name, func(t *testing.T) { testkit.MaxAllocs(t, 250, idleRouterAmong(t, 1000, n.make)) })
+		t.Run("two "+n.name, func(t *testing.T) { testkit.MaxAllocs(t, 250, idleRouterAmong(t, 2, n.build)) })
+		t.Run("all "+n.name, func(t *testing.T) { testkit.MaxAllocs(t, 250, idleRouterAmong(t, 1000, n.build)) })
 	}
 }
 
@@ -141,7 +141,7 @@ func BenchmarkRouterAmongNeighbours(b *testing.B) {
 	testkit.Bench(b, "baseline-alone", idleRouter(b, 1, 0))
 	for _, n := range neighbours {
 		for _, count := range []int{2, 1000} {
-			testkit.Bench(b, fmt.Sprint(n.name, "=", count), idleRouterAmong(b, count, n.make))
+			testkit.Bench(b, fmt.Sprint(n.name, "=", count), idleRouterAmong(b, count, n.build))
 		}
 	}
 }

@@ -29,11 +29,10 @@ func (t *template) mergeMetadata(
 		return annotations.Metadata{}, false, err
 	}
 
-	all := alwaysOwned
-	maps.Copy(all, merged.Annotations)
-	merged.Annotations = all
-	changed = changed || !maps.Equal(all, canary.Annotations)
-	return merged, changed, sizelimit.Check(all)
+	maps.Copy(alwaysOwned, merged.Annotations) // The other way round, the target could be a nil map.
+	merged.Annotations = alwaysOwned
+	changed = changed || !maps.Equal(merged.Annotations, canary.Annotations)
+	return merged, changed, sizelimit.Check(merged.Annotations)
 }
 
 // wantedAnnotations divides the owner's annotations into those that always

@@ -9,7 +9,13 @@ import (
 	"github.com/noclobber/noclobber/nginx/internal/keys"
 )
 
-// A call is one call of a Router: what it found in the namespace, and what it has decided so far.
+// A call is one call of a Router: what it found in the namespace, and what it
+// has decided so far. It has four steps:
+//
+//  1. [call.findCanaries] finds the stable Ingresses and the owner's canaries.
+//  2. [call.chooseDirection] or [call.takeAllBack] makes it a raise or a retreat.
+//  3. [call.decideOutcomes] decides what becomes of each canary.
+//  4. [call.finish] checks a forecast of the namespace, and lists the writes.
 type call struct {
 	*template
 	// wanted is what the template's keys tell nginx.

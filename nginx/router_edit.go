@@ -71,7 +71,7 @@ func (c *call) decidePair(p pair) {
 
 func (c *call) createFor(stable *Ingress) {
 	if !c.canBuild() {
-		// A raise has already failed for the cause.
+		// The fault itself is already reported. At weight 0 and without rules, a missing canary does no harm.
 		if c.wanted.SendsRequests() {
 			c.report.NotApplied(objectName(stable), fault.Invalid(field.NewPath("spec", "rules"),
 				"this Ingress gets no canary until the faults in the rollout's settings are corrected"))

@@ -18,7 +18,8 @@ type namespace struct {
 }
 
 // plan returns the writes that a spec needs. Only a call that adds traffic can
-// fail, and then neither Router's writes are made.
+// fail, and then neither Router's writes are made. The result holds the ALB
+// Router's too, since nginx.Changes has every field of albaction.Changes.
 func plan(cm *corev1.ConfigMap, s spec, live namespace) (nginx.Changes, error) {
 	albChanges, albErr := planALB(cm, s, live)
 	changes, nginxErr := planNginx(cm, s, live)

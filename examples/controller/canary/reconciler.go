@@ -151,6 +151,7 @@ func (r *Reconciler) write(ctx context.Context, changes nginx.Changes) error {
 		errs = append(errs, r.Client.Update(ctx, ing))
 	}
 	for _, ing := range changes.Delete {
+		// A canary that was also updated above gives a conflict here, and the retry deletes it.
 		ifUnchanged := client.Preconditions{UID: &ing.UID, ResourceVersion: &ing.ResourceVersion}
 		errs = append(errs, client.IgnoreNotFound(r.Client.Delete(ctx, ing, ifUnchanged)))
 	}

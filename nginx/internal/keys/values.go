@@ -26,7 +26,7 @@ func (p Prefix) CheckCase(key string) error {
 	if lowerName == name || !strings.HasPrefix(lowerName, Canary) {
 		return nil
 	}
-	return fault.Invalid(fault.Annotation(key), "nginx ignores a key in this case; write %s", lowerName)
+	return fault.Invalid(fault.Annotation(key), "nginx ignores a key with upper-case letters; write %s", lowerName)
 }
 
 // CheckRuleValue refuses a value of a header or cookie rule that nginx would

@@ -54,6 +54,7 @@ func New(prefix keys.Prefix, subjects, ingresses []*networkingv1.Ingress) *Model
 	// The subjects' locations tell which upstreams they split.
 	canaries := m.readLocations(subjectRoutes, ingresses)
 	related := m.findRelated(subjectRoutes, ingresses)
+	// A related route at another location may be hidden, or have a canary of its own.
 	hasFurtherLocation := slices.ContainsFunc(related, func(r Route) bool { return m.locations[r.Location()] == nil })
 	if hasFurtherLocation {
 		canaries = m.readLocations(related, ingresses)
@@ -63,8 +64,8 @@ func New(prefix keys.Prefix, subjects, ingresses []*networkingv1.Ingress) *Model
 	return m
 }
 
-// readLocations makes the model's locations those of the routes, and enters
-// every route of ingresses that has one of them. It returns the canaries' routes among those.
+// readLocations replaces the model's locations with those of the routes. It looks
+// in ingresses for all routes at these locations, and returns the ones of canaries.
 func (m *Model) readLocations(routes []Route, ingresses []*networkingv1.Ingress) (canaries []Route) {
 	m.locations = make(map[Location]*locationUse, len(routes))
 	hosts := make(map[string]bool, len(routes))
