@@ -36,11 +36,19 @@ func TestRouterRareSequences(t *testing.T) {
 	adoptRoute := viaRouter(func(r albaction.Router, live []*Ingress) (albaction.Changes, error) {
 		return r.SetHeaderRoute(live, route("hdr"))
 	})
+	abortOnPort80 := viaRouter(func(r albaction.Router, live []*Ingress) (albaction.Changes, error) {
+		return r.Abort(live, albaction.Split{Stable: at("shop-stable", 80, 0), Others: []Target{at("shop-canary", 80, 0)}}), nil
+	})
+	invalidAbort := viaRouter(func(r albaction.Router, live []*Ingress) (albaction.Changes, error) {
+		return r.Abort(live, albaction.Split{Stable: Target{Service: "ping"}, Others: []Target{{Service: "pong"}}, Total: 5000}), nil
+	})
+	formerRoute := route("hdr")
+	formerRoute.Target.Service = "former-canary"
 	narrowed := strings.TrimSuffix(argoRouteConditions, "]") + teamHeader
 
 	withLogin := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: "store", Name: "shop-canary"}}
 	withLogin.Annotations = map[string]string{alb + "auth-type": "cognito"}
-	releaseBesideLogin := viaRouter(func(r albaction.Router, live []*Ingress) (albaction.Changes, error) {
+	releaseViaRouter := viaRouter(func(r albaction.Router, live []*Ingress) (albaction.Changes, error) {
 		r.Services = []*corev1.Service{withLogin}
 		return r.Release(live), nil
 	})
@@ -68,17 +76,41 @@ func TestRouterRareSequences(t *testing.T) {
 			key:   stableKey,
 			want:  forward("shop-stable:81:10 vm:81:5"),
 		},
+		"a removed canary stays recorded beside a changed port": {
+			start: apply(t, ingress(lone), weigh(shop, canaryAt(10))),
+			edits: []edit{reapply(forward("shop-stable:81:5 vm:81:5 shop-canary:80:5")), abortOnPort80},
+			key:   stableKey,
+			want:  forward("shop-stable:81:10 vm:81:5"),
+		},
 		"the order of groups in argo-rollouts' form makes no cutover": {
 			start: ingress(argoForm("ping:80:50 pong:80:50"), argoKey, argoOwnsStable, recordKey, "{"),
 			edits: []edit{splitViaRouter("ping", "pong", 0, "shop-stable")},
 			key:   stableKey,
 			want:  argoForm("ping:80:100 pong:80:0"),
 		},
+		"an abort by argo-rollouts' record takes stable from the Split": {
+			start: ingress(argoForm("ping:80:50 pong:80:50"), argoKey, argoOwnsStable),
+			edits: []edit{invalidAbort},
+			key:   stableKey,
+			want:  argoForm("ping:80:100 pong:80:0"),
+		},
+		"a route is set again under a record with its former target": {
+			start: annotated(apply(t, ingress(lone), setRoute(shop, formerRoute)), hdrAction, forward("shop-canary:80:100")),
+			edits: []edit{adoptRoute},
+			key:   recordKey,
+			want:  apply(t, ingress(lone), adoptRoute).Annotations[recordKey],
+		},
 		"Release turns no login off": {
 			start: apply(t, ingress(lone), weigh(shop, canaryAt(10))),
-			edits: []edit{reapply(forward("shop-canary:80:1")), releaseBesideLogin},
+			edits: []edit{reapply(forward("shop-canary:80:1")), releaseViaRouter},
 			key:   stableKey,
 			want:  forward("shop-canary:80:1"),
+		},
+		"Release takes {} for no action": {
+			start: apply(t, ingress(lone), weigh(shop, canaryAt(10))),
+			edits: []edit{reapply("{}"), releaseViaRouter},
+			key:   recordKey,
+			want:  "",
 		},
 		"an adopted route keeps the header that a user appended": {
 			start: ingress(lone, hdrAction, forward("shop-canary:80:100"), hdrConditions, narrowed),

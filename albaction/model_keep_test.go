@@ -115,8 +115,13 @@ func (o *modelOutcome) judgeContract(call modelCall, copies []*Ingress) error {
 	if err != nil {
 		return fmt.Errorf("a repeat is refused: %w", err)
 	}
-	if len(repeat.Update) > 0 {
-		return fmt.Errorf("a repeat writes\n%v %v", repeat.Update[0].Annotations, paths(repeat.Update[0]))
+	for _, updated := range repeat.Update {
+		// A repeated raise is a retreat. An Ingress that is no longer named, and
+		// whose broken record stops its release, follows only that second call.
+		followsOnlyRetreats := !slices.Contains(o.rollout.ingresses, updated.Name) && lbReadRecords(updated).unreadable
+		if !followsOnlyRetreats || ingressNamed(o.changes.Update, updated.Name) != nil {
+			return fmt.Errorf("a repeat writes\n%v %v", updated.Annotations, paths(updated))
+		}
 	}
 	return nil
 }
@@ -257,6 +262,10 @@ func (o *modelOutcome) keepsAction(c *modelChange, name string) error {
 	isKeptOrOverridden := reflect.DeepEqual(stickiness, usersStickiness) || reflect.DeepEqual(stickiness, override)
 	if reflect.DeepEqual(before.ForwardConfig.Stickiness, usersStickiness) && !isKeptOrOverridden {
 		return c.fault("the user's stickiness in %s is lost", name)
+	}
+	if c.before.records.entry(name).Owner == modelRival {
+		// The groups that the rival added go with it, and may be added again on stable's port.
+		return nil
 	}
 	for _, old := range before.groups() {
 		for _, group := range after.groups() {

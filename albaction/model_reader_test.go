@@ -237,7 +237,8 @@ type lbRecords struct {
 
 type lbEntry struct {
 	Key, Owner string
-	Base       string
+	// Transforms is the hash of what a route has copied from its base.
+	Transforms string
 	Stable     struct{ Service string }
 	Target     struct{ Service string }
 	Others     []struct{ Service string }

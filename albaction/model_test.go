@@ -47,7 +47,7 @@ func (w *modelWorld) step(r testkit.Rand) error {
 }
 
 func (w *modelWorld) controllerStep(r testkit.Rand, ro *modelRollout) error {
-	switch r.Intn(16) {
+	switch r.Intn(18) {
 	case 0, 1, 2, 3, 4:
 		return w.commit(w.setWeights(ro, randomSplit(r, ro)))
 	case 5, 6, 7, 8:
@@ -62,6 +62,10 @@ func (w *modelWorld) controllerStep(r testkit.Rand, ro *modelRollout) error {
 		return w.pingPong(r, ro)
 	case 14:
 		w.changeSpec(r, ro)
+	case 15:
+		return w.commit(w.invalidAbort(r, ro))
+	case 16:
+		return w.abortWithMistypedPrefix(ro)
 	default:
 		w.rivalStep(r, ro)
 	}
@@ -136,6 +140,38 @@ func (w *modelWorld) abort(ro *modelRollout) modelCall {
 		invoke: func(live []*Ingress) (albaction.Changes, error) { return w.router(ro).Abort(live, ro.split(30)), nil },
 		judge:  (*modelOutcome).judgeAbort,
 	}
+}
+
+// invalidAbort is an abort whose Split the Router must refuse, so that it goes by the record.
+func (w *modelWorld) invalidAbort(r testkit.Rand, ro *modelRollout) modelCall {
+	s := testkit.Pick(r, ro.split(0), albaction.Split{})
+	s.Total = 5000
+	return modelCall{
+		name:    fmt.Sprintf("Abort(%+v)", s),
+		rollout: ro,
+		invoke:  func(live []*Ingress) (albaction.Changes, error) { return w.router(ro).Abort(live, s), nil },
+		judge:   (*modelOutcome).judgeAbortByRecord,
+	}
+}
+
+// abortWithMistypedPrefix does nothing unless the record has all of the
+// rollout's actions, since only the record can show that a prefix is wrong.
+func (w *modelWorld) abortWithMistypedPrefix(ro *modelRollout) error {
+	for _, ing := range w.live {
+		for _, name := range ro.actions {
+			if lbReadRecords(ing).entry(name).Owner != ro.name {
+				return nil
+			}
+		}
+	}
+	router := w.router(ro)
+	router.Owner.Prefix = "alb.ingress.kubernetes.oi"
+	return w.commit(modelCall{
+		name:    "Abort with a mistyped prefix",
+		rollout: ro,
+		invoke:  func(live []*Ingress) (albaction.Changes, error) { return router.Abort(live, ro.split(0)), nil },
+		judge:   (*modelOutcome).judgeAbortByRecord,
+	})
 }
 
 func (w *modelWorld) setHeaderRoute(ro *modelRollout, name string) modelCall {

@@ -18,7 +18,7 @@ func (e *edit) retreatByRecord(request *Request) {
 	if e.isRaise() {
 		return
 	}
-	entries := weights.EntriesOf(e.draft)
+	entries := weights.EntriesFor(e.draft, &request.Split)
 	for i := range entries {
 		e.lower(entries[i].Key, weights.ByRecord(&entries[i], &request.Split), nil)
 	}
@@ -49,7 +49,7 @@ func (e *edit) leaveFormerActions(request *Request, mayRelease bool) {
 		return slices.Contains(request.Actions, key.Name()) && key == e.Owner.Key(key.Name())
 	}
 	if !mayRelease {
-		for _, entry := range weights.EntriesOf(e.draft) {
+		for _, entry := range weights.EntriesFor(e.draft, &request.Split) {
 			if !isNamed(entry.Key) && !e.isRaise() {
 				e.lower(entry.Key, weights.ByRecord(&entry, &request.Split), nil)
 			}

@@ -63,13 +63,18 @@ func RemoveUnrecorded(d *draft.Draft, keys, bases []rules.ActionKey) {
 	erase(d, found)
 }
 
-// isAdoptable reports whether a route may take a name that no record gives it:
+// isAdoptable reports whether a route may take a name that seems to be the user's:
 // what is there is a route to the same target, or only the user's transforms for it.
 func isAdoptable(d *draft.Draft, route *ledger.Route) bool {
 	for backend := range rules.Backends(d.Ingress()) {
 		if backend.Service.Name == route.Key.Name() && (backend.Action() == "" || backend.Path == nil) {
 			return false
 		}
+	}
+	if d.Ledger.Route(route.Key) != nil {
+		// The record has been reverted to one from before the route got this target.
+		action, _ := forward.Parse(string(route.Key), d.ActionText(route.Key))
+		return len(action.Groups) == 1 && action.HasOnAnyPort(route.Target)
 	}
 	hasOnlyTransforms := d.ActionText(route.Key) == "" && d.Annotation(route.Key.Conditions()) == "" && isUnowned(d, route.Key)
 	return hasOnlyTransforms || IsUnrecorded(d, route.Key, []forward.Backend{route.Target})

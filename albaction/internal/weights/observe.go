@@ -28,14 +28,14 @@ func Observe(d *draft.Draft, key rules.ActionKey, s *Split, step *routing.Step) 
 		weight := sumWeights(present, func(backend forward.Backend) bool { return other.SameIgnoringPort(backend) && !s.isStable(backend) })
 		step.SeeOther(routing.Share{Weight: weight, Total: ownersWeight}, routing.Share{Weight: int64(other.Weight), Total: int64(s.Total)})
 	}
+	// Only our own record counts here. An entry that is adopted from argo-rollouts guesses which target is stable.
 	if s.promotesACanaryOf(d.Ledger.Action(key)) {
 		step.SeePromoted(routing.Share{Weight: sumWeights(present, s.isStable), Total: ownersWeight}, stableShare)
 	}
 }
 
 // promotesACanaryOf reports whether Stable is among the Others of an entry,
-// which may be nil. The entry must be from our own record, since one that is
-// adopted from argo-rollouts only guesses which target is stable.
+// which may be nil.
 func (s *Split) promotesACanaryOf(entry *ledger.Action) bool {
 	if entry == nil || s.isStable(entry.Stable.Backend) {
 		return false

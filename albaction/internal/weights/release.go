@@ -37,7 +37,8 @@ func EntriesOf(d *draft.Draft) []ledger.Action {
 // records. After an error the draft is as it was.
 func Release(d *draft.Draft, entry *ledger.Action) error {
 	action, err := forward.Open(string(entry.Key), d.ActionText(entry.Key))
-	if err != nil && !errors.Is(err, forward.ErrNotForward) {
+	hasNothingToRestore := errors.Is(err, forward.ErrNotForward) || IsAbsent(d.ActionText(entry.Key))
+	if err != nil && !hasNothingToRestore {
 		return err
 	}
 

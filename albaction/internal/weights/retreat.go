@@ -31,6 +31,21 @@ func (s *Split) isStable(backend forward.Backend) bool {
 	return !isOther && s.Stable.SameIgnoringPort(backend)
 }
 
+// EntriesFor is [EntriesOf] for a caller that has a split. An entry that is
+// adopted from argo-rollouts only guesses which target is stable, from the order
+// of the groups. The split corrects that guess.
+func EntriesFor(d *draft.Draft, s *Split) []ledger.Action {
+	entries := EntriesOf(d)
+	for i := range entries {
+		entry := &entries[i]
+		if d.Ledger.Action(entry.Key) == nil && s.promotesACanaryOf(entry) {
+			index := slices.IndexFunc(entry.Others, func(held ledger.Held) bool { return s.isStable(held.Backend) })
+			entry.Stable, entry.Others[index] = entry.Others[index], entry.Stable
+		}
+	}
+	return entries
+}
+
 // ByRecord returns the split that takes traffic back on a recorded action: the
 // entry's stable target, and its other targets with the weights that s gives them, or 0.
 func ByRecord(entry *ledger.Action, s *Split) *Split {

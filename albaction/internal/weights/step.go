@@ -43,7 +43,24 @@ func (st *step) apply(wanted *Split) (outcome, error) {
 	}
 	next, err := st.write(moves.follow(st.action, wanted))
 	next.claim = mapClaim(next.claim, moves.undo)
+	next.claim.Others = st.withLeftOut(next.claim.Others, wanted)
 	return next, err
+}
+
+// withLeftOut returns a claim's Others with the recorded targets that a retreat
+// on the user's ports has left out. They stay recorded, so that a repeat writes nothing.
+func (st *step) withLeftOut(others []ledger.Held, wanted *Split) []ledger.Held {
+	for i, other := range wanted.Others {
+		isOther := func(held ledger.Held) bool { return held.Backend.SameIgnoringPort(other.Backend) }
+		if st.last == nil || slices.ContainsFunc(others, isOther) {
+			continue
+		}
+		index := slices.IndexFunc(st.last.Others, isOther)
+		if index >= 0 {
+			others = slices.Insert(others, min(i, len(others)), ledger.Held{Backend: st.last.Others[index].Backend})
+		}
+	}
+	return others
 }
 
 // write applies the split, and undoes what is left of the owner's last entry.

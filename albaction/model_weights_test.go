@@ -1,9 +1,10 @@
 package albaction_test
 
-// This file holds what each verb of a Router must achieve, and the causes for
-// which it may refuse or give up.
+// This file holds what a Router must achieve for weights, and the causes for
+// which it may refuse a raise or give up on a retreat.
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -65,7 +66,7 @@ func (o *modelOutcome) judgeSetWeights(s albaction.Split) error {
 		return o.judgeRefusal("a raise", func(c *modelChange) string { return o.obstacleToRaise(c.before, s) })
 	case othersWeight == s.Total || o.somethingRose(s):
 		o.reach(fmt.Sprintf("a raise is made (cutover: %t)", isCutover))
-		return errors.Join(o.judgeRaise(s), o.judgeCleanUp(), o.judgeRefresh())
+		return errors.Join(o.judgeRaise(s), o.judgeCleanUp(), o.judgeRefresh(), o.judgeFindings())
 	default:
 		o.reach(fmt.Sprintf("SetWeights retreats (to 0: %t)", othersWeight == 0))
 		return errors.Join(o.judgeRetreat(s), o.judgeCleanUp(), o.judgeRefresh())
@@ -267,7 +268,7 @@ func (o *modelOutcome) hasRetreated(c *modelChange, name string, s albaction.Spl
 			return false
 		}
 		if action.weightOf(service) < c.before.action(name).weightOf(service) {
-			o.reach("a retreat takes weight back, where a raise meets this: " + o.obstacleToRaise(c.before, s))
+			o.reach("a retreat takes weight back, where a raise meets this: " + cmp.Or(o.obstacleToRaise(c.before, s), "no obstacle"))
 		}
 	}
 	return true
@@ -306,24 +307,12 @@ func (o *modelOutcome) isInGoodOrder(v *modelView, s albaction.Split) bool {
 	return o.obstacleToRaise(v, s) == ""
 }
 
-// judgeRefresh requires that each recorded route has followed its base: in
-// paths, conditions, login and, if the rollout gives none, in its port.
-func (o *modelOutcome) judgeRefresh() error {
+// judgeFindings requires that the call reports what Check finds on the named Ingresses after the writes.
+func (o *modelOutcome) judgeFindings() error {
 	for _, c := range o.named() {
-		for _, name := range o.rollout.routes {
-			if c.after.records.entry(name).Owner != o.rollout.name || !c.after.listener.uses(name) {
-				continue
-			}
-			o.reach("a route is refreshed")
-			err := o.isNarrow(c, name, nil)
-			if err != nil {
-				return err
-			}
-			route := c.after.action(name)
-			base := c.after.action(o.rollout.baseOf(name))
-			mustFollow := o.rollout.port == 0 && len(base.ports()) == 1
-			if mustFollow && !slices.Equal(route.ports(), base.ports()) {
-				return c.fault("route %s does not follow the port of its base", name)
+		for _, finding := range albaction.Check(c.after.Ingress, o.world.services...) {
+			if !slices.Contains(o.changes.Findings, finding) {
+				return c.fault("the finding %s is not reported", finding.Code)
 			}
 		}
 	}
@@ -360,6 +349,15 @@ func (o *modelOutcome) allNamedAreRouted() bool {
 
 func (o *modelOutcome) judgeAbort() error {
 	errs := []error{o.judgeRetreat(o.rollout.split(0)), o.judgeCleanUp()}
+	for _, c := range o.ingresses {
+		for _, name := range o.rollout.allActions {
+			// Where the record is from before ping-pong, an action that is released goes to its recorded stable Service.
+			wasStable := c.before.records.entry(name).Stable.Service == o.rollout.canary
+			if c.after.action(name).weightOf(o.rollout.canary) > c.before.action(name).weightOf(o.rollout.canary) && !wasStable {
+				errs = append(errs, c.fault("an abort gives traffic to the canary in %s", name))
+			}
+		}
+	}
 	for _, c := range o.named() {
 		for _, name := range o.rollout.routes {
 			errs = append(errs, o.judgeAbortedRoute(c, name))
@@ -368,134 +366,31 @@ func (o *modelOutcome) judgeAbort() error {
 	return errors.Join(errs...)
 }
 
-// judgeAbortedRoute requires that no path is left that sends requests to the canary, or to no action at all.
-func (o *modelOutcome) judgeAbortedRoute(c *modelChange, name string) error {
-	action := c.after.action(name)
-	if !c.after.listener.uses(name) {
-		if c.before.listener.uses(name) {
-			o.reach(fmt.Sprintf("an abort removes a route (recorded: %t)", c.before.records.entry(name).Owner != ""))
-		}
-		return nil
-	}
-	if action.Type != lbAbsent && action.weightOf(o.rollout.canary) == 0 {
-		return nil
-	}
-	if !c.notApplied {
-		return c.fault("an abort silently leaves route %s", name)
-	}
-	if !usersRouteAction(c.before, name) && c.before.records.Version <= 1 {
-		return c.fault("an abort gives up on route %s without a cause", name)
-	}
-	o.reach("an abort leaves a route: it is the user's, or the record is newer")
-	return nil
-}
-
-func (o *modelOutcome) judgeSetHeaderRoute(name string) error {
-	if o.err != nil {
-		return o.judgeRefusal("a route", func(c *modelChange) string { return o.obstacleToRoute(c.before, name) })
-	}
-	if len(o.missing()) > 0 {
-		return errors.New("a route passes over a missing Ingress")
-	}
-	base := o.rollout.baseOf(name)
-	for _, c := range o.named() {
-		if c.after.action(name).loneTarget() != o.rollout.canary || !c.after.listener.uses(name) {
-			return c.fault("route %s does not lead to the canary", name)
-		}
-		usersRules := c.after.listener.without(o.world.allRoutes()...)
-		withRoute := c.after.listener.without(slices.DeleteFunc(o.world.allRoutes(), func(other string) bool { return other == name })...)
-		needsTeam := strings.Contains(c.after.Annotations[alb+"conditions."+name], "X-Team")
-		for _, request := range modelRequests {
-			hasHeaders := slices.Contains(request.Headers, o.rollout.headerOf(name)) && (!needsTeam || slices.Contains(request.Headers, "X-Team"))
-			isWanted := hasHeaders && usersRules.serve(request) == base
-			if isWanted != (withRoute.serve(request) == name) {
-				return c.fault("route %s does not take just the requests of its base with its header: see %v", name, request)
-			}
-		}
-		transforms := c.after.Annotations[alb+"transforms."+name]
-		isUsers := strings.Contains(transforms, handMark("transforms", name))
-		// Without its record, the library cannot tell an old copy of the base's transforms from the user's own.
-		isRecorded := c.before.records.entry(name).Owner != "" || c.before.Annotations[alb+"transforms."+name] == ""
-		if isRecorded && !isUsers && transforms != c.after.Annotations[alb+"transforms."+base] {
-			return c.fault("route %s lacks the transforms of its base", name)
-		}
-		o.reach(fmt.Sprintf("a route is set (adopted: %t)", c.before.listener.uses(name) && c.before.records.entry(name).Owner == ""))
-	}
-	return nil
-}
-
-func (o *modelOutcome) obstacleToRoute(v *modelView, name string) string {
-	baseName := o.rollout.baseOf(name)
-	base := v.action(baseName)
-	baseRules := v.listener.only(baseName)
-	target := v.action(name).loneTarget()
-	switch {
-	case v.records.unreadable || v.records.argoBroken:
-		return "a record is unreadable"
-	case len(baseRules) == 0:
-		return "no path uses the base"
-	case baseRules[0].refused:
-		return "the base's conditions are broken"
-	case usersRouteAction(v, name):
-		return "the user has an action of that name"
-	case target != "" && target != o.rollout.canary && target != v.records.entry(name).Target.Service:
-		return "an action of that name has a target that is not recorded"
-	case o.rivalHolds(v, baseName):
-		return "another owner has the base"
-	case !base.forwards() || !o.hasUsablePort(base):
-		return "the port is unknown or has changed"
-	case base.needsLogin(o.world.services) && !o.hasLogin(o.rollout.canary):
-		return "it would skip a login"
-	case len(baseRules[0].conditions) > 0 && strings.Contains(v.Annotations[alb+"conditions."+name], "X-Team"):
-		return "it would have too many conditions"
-	}
-	return ""
-}
-
-func (o *modelOutcome) judgeRemoveHeaderRoutes(names []string) error {
-	if len(names) == 0 {
-		names = o.rollout.routes
-	}
+// judgeAbortByRecord requires that the recorded canaries get no traffic, and that the recorded routes are gone.
+func (o *modelOutcome) judgeAbortByRecord() error {
+	var errs []error
 	for _, c := range o.ingresses {
 		for _, name := range o.rollout.allActions {
-			key := alb + "actions." + name
-			if c.before.Annotations[key] != c.after.Annotations[key] {
-				return c.fault("removing routes changes %s", name)
+			entry := c.before.records.entry(name)
+			// A record from before ping-pong calls today's stable Service a canary.
+			if entry.Owner != o.rollout.name || entry.Stable.Service != o.rollout.stable {
+				continue
 			}
+			action := c.after.action(name)
+			hasRetreated := action.Type != lbBroken && action.weightOf(entry.others()...) == 0
+			hasGivenUp := c.notApplied && o.obstacleToRetreat(c.before, name) != ""
+			if !hasRetreated && !hasGivenUp {
+				errs = append(errs, c.fault("an abort does not go by the record of %s", name))
+			}
+			o.reach("an abort goes by the record")
 		}
 		for _, name := range o.rollout.routes {
-			isWanted := !slices.Contains(names, name)
-			if isWanted && c.before.listener.uses(name) && !c.after.listener.uses(name) {
-				return c.fault("route %s is removed with another", name)
-			}
-			if !isWanted && c.isNamed {
-				err := o.judgeRemovedRoute(c, name)
-				if err != nil {
-					return err
-				}
+			if c.before.records.entry(name).Target.Service == o.rollout.canary && c.before.action(name).weightOf(o.rollout.stable) == 0 {
+				errs = append(errs, o.judgeRemovedRoute(c, name))
 			}
 		}
 	}
-	return nil
-}
-
-// judgeRemovedRoute requires that a recorded route is gone, and that one without a record is reported.
-func (o *modelOutcome) judgeRemovedRoute(c *modelChange, name string) error {
-	if !c.after.listener.uses(name) || usersRouteAction(c.before, name) {
-		return nil
-	}
-	entry := c.before.records.entry(name)
-	target := c.before.action(name).loneTarget()
-	if entry.Owner == o.rollout.name && (target == "" || target == entry.Target.Service) {
-		return c.fault("the recorded route %s stays", name)
-	}
-	// After ping-pong, a route without a record may lead to stable. It is then not known to be the rollout's.
-	leadsToStable := slices.ContainsFunc(c.before.records.Actions, func(e lbEntry) bool { return e.Stable.Service == target })
-	if !c.notApplied && !leadsToStable {
-		return c.fault("route %s stays, and is not reported", name)
-	}
-	o.reach("a route without a record is reported")
-	return nil
+	return errors.Join(errs...)
 }
 
 func (o *modelOutcome) judgeRelease() error {
