@@ -124,3 +124,16 @@ func TestRouterRareSequences(t *testing.T) {
 		})
 	}
 }
+
+func TestLostRouteIsReportedBesideARecordedOne(t *testing.T) {
+	ing := apply(t, ingress(lone), setRoute(shop, route("other")))
+	ing = annotated(ing, hdrAction, forward("former-canary:80:100"), hdrConditions, argoRouteConditions)
+	ing = withRules(ing, rule("h", "/", "hdr", "/", "other", "/", "shop-stable"))
+	router := albaction.Router{Owner: shop, Ingresses: []string{"shop"}, HeaderRoutes: []string{"hdr", "other"}}
+
+	changes := router.RemoveHeaderRoutes([]*Ingress{ing})
+
+	testkit.Equal(t, []string{"h/ hdr", "h/ shop-stable"}, paths(changes.Update[0]))
+	testkit.Equal(t, 1, len(changes.Findings))
+	testkit.Equal(t, albaction.CodeNotApplied, changes.Findings[0].Code)
+}

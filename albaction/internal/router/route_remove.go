@@ -30,6 +30,14 @@ func (e *edit) removeRoutes(picks routes.Filter) {
 	}
 	picked := slices.DeleteFunc(e.routeKeys(nil), func(key rules.ActionKey) bool { return !picks(key) })
 	routes.Remove(e.draft, picks)
+	if len(e.recordedCanaries()) == 0 {
+		// The targets of recorded routes say nothing of a lost one, so its form must decide.
+		for _, key := range picked {
+			if routes.IsUnrecorded(e.draft, key, nil) && !routes.IsUnrecorded(e.draft, key, canaries) {
+				e.fail(fault.Invalid(key.Path(), lostRouteFormat, key.Name()))
+			}
+		}
+	}
 	e.reportLeftRoutes(picked, canaries)
 }
 
