@@ -46,11 +46,21 @@ func FromErrors(code, object string, errs ...error) []noclobber.Finding {
 		var fieldErr *field.Error
 		if errors.As(err, &fieldErr) {
 			found.Path = fieldErr.Field
-			found.Message = fieldErr.ErrorBody()
+			found.Message = messageOf(fieldErr)
 		}
 		findings = append(findings, found)
 	}
 	return findings
+}
+
+// messageOf leaves out a heading such as "Invalid value", unless it comes with
+// the value, or the error has nothing else to say.
+func messageOf(err *field.Error) string {
+	hasNoValue := err.Type == field.ErrorTypeForbidden || err.Type == field.ErrorTypeTooLong || err.BadValue == field.OmitValueType{}
+	if hasNoValue && err.Detail != "" {
+		return err.Detail
+	}
+	return err.ErrorBody()
 }
 
 // Sort orders findings in place by object, path, code and message, and drops repeats.

@@ -30,6 +30,7 @@ func TestFromErrors(t *testing.T) {
 	}{
 		"no error":                {},
 		"a cause under an object": {fault.In("Pod", "", "p", required), []noclobber.Finding{fromField}},
+		"a cause without a value": {fault.Invalid(field.NewPath("spec"), "mend it"), []noclobber.Finding{{Code: "c", Object: "Pod p", Path: "spec", Message: "mend it"}}},
 		"two causes":              {errors.Join(required, errors.New("plain")), []noclobber.Finding{fromField, fromText}},
 	} {
 		t.Run(name, func(t *testing.T) {
