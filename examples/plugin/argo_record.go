@@ -8,9 +8,6 @@ import (
 	"github.com/noclobber/noclobber/albaction"
 )
 
-// argoRecordKey is where Argo Rollouts' own ALB router lists each Rollout's annotations.
-const argoRecordKey = "rollouts.argoproj.io/managed-alb-annotations"
-
 // leaveArgoRecord takes an adopted action out of Argo Rollouts' record, in
 // place. The stock controller resets an action in that record, stickiness and
 // weights included, once the Rollout has no alb block directly under
@@ -18,7 +15,7 @@ const argoRecordKey = "rollouts.argoproj.io/managed-alb-annotations"
 // the Router removes them.
 func leaveArgoRecord(ingress *albaction.Ingress, rollout, action string) {
 	var keysByRollout map[string][]string
-	err := json.Unmarshal([]byte(ingress.Annotations[argoRecordKey]), &keysByRollout)
+	err := json.Unmarshal([]byte(ingress.Annotations[albaction.ArgoRecordKey]), &keysByRollout)
 	isAction := func(key string) bool { return strings.HasSuffix(key, "/actions."+action) }
 	if err != nil || !slices.ContainsFunc(keysByRollout[rollout], isAction) {
 		return
@@ -29,10 +26,10 @@ func leaveArgoRecord(ingress *albaction.Ingress, rollout, action string) {
 		delete(keysByRollout, rollout)
 	}
 	if len(keysByRollout) == 0 {
-		delete(ingress.Annotations, argoRecordKey)
+		delete(ingress.Annotations, albaction.ArgoRecordKey)
 		return
 	}
 	// A map of strings always encodes.
 	record, _ := json.Marshal(keysByRollout)
-	ingress.Annotations[argoRecordKey] = string(record)
+	ingress.Annotations[albaction.ArgoRecordKey] = string(record)
 }

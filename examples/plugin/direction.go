@@ -65,7 +65,9 @@ func directionOfWeights(rollout *v1alpha1.Rollout, wanted weights) direction {
 // runs the first step before it has pods, and before the weight of the
 // revision that it replaces has been taken back.
 func directionOfNewRoute(rollout *v1alpha1.Rollout) direction {
-	if rollout.Status.UpdatedReplicas == 0 || isReturningToStable(rollout) {
+	stored := rollout.Status.Canary.Weights
+	isNewRevision := stored == nil || stored.Canary.PodTemplateHash != rollout.Status.CurrentPodHash
+	if isNewRevision || rollout.Status.UpdatedReplicas == 0 || isReturningToStable(rollout) {
 		return hold
 	}
 	return up

@@ -69,12 +69,12 @@ func (r nginxRouter) abort() plan { return nginxPlan(r.router.Abort(r.live)) }
 
 func (r nginxRouter) release() plan { return nginxPlan(r.router.Release(r.live)) }
 
-// nginxPlan deletes first, because an older canary overrides a newer one.
+// nginxPlan puts the writes in the order that nginx.Changes asks for.
 func nginxPlan(changes nginx.Changes) plan {
 	writes := slices.Concat(
+		writesOf(updateVerb, changes.Update),
 		writesOf(deleteVerb, changes.Delete),
 		writesOf(createVerb, changes.Create),
-		writesOf(updateVerb, changes.Update),
 	)
 	return plan{writes: writes, findings: changes.Findings}
 }

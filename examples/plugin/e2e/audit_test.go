@@ -91,9 +91,7 @@ func (s *shop) expectNoMoreWrites() {
 	s.sync()
 	writes := s.countRequests(writeVerbs...)
 	reads := s.countRequests("list")
-	for range 3 {
-		s.sync()
-	}
+	s.sync()
 	if s.countRequests("list") == reads {
 		s.t.Fatal("the syncs did not reach the plugin")
 	}

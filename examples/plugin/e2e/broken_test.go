@@ -144,6 +144,10 @@ func TestHotfixWithoutAbort(t *testing.T) {
 	s.waitForEvent("refused", "shop-public")
 	testkit.Equal(t, shares{"shop-stable": 100}, s.forwardConfig("shop-internal", stableAction).shares())
 	testkit.Equal(t, "0", s.ingress(nginxCanary).Annotations[nginxPrefix+"canary-weight"])
+
+	// A full promotion moves the stable Service to the hotfix, and needs no raise.
+	s.promoteFull()
+	s.waitForHealthy()
 }
 
 func TestRaiseIsAllOrNone(t *testing.T) {

@@ -11,9 +11,11 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -27,8 +29,12 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
-// patience is how long any one condition may take. A passing test never waits it out.
-const patience = 2 * time.Minute
+const (
+	// patience is how long any one condition may take. A passing test never waits it out.
+	patience = 2 * time.Minute
+	// suiteTimeout is shorter than the time-out in scripts/e2e-plugin.
+	suiteTimeout = 20 * time.Minute
+)
 
 var (
 	// scratch holds the suite's files: kubeconfigs, logs and the plugin.
@@ -39,13 +45,18 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	err := runSuite(m)
+	// An interrupt, or the time-out of "go test", would end the suite and leave its servers running.
+	ctx, stopSignals := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, cancel := context.WithTimeout(ctx, suiteTimeout)
+	err := runSuite(ctx, m)
+	cancel()
+	stopSignals()
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func runSuite(m *testing.M) (err error) {
+func runSuite(ctx context.Context, m *testing.M) (err error) {
 	for _, variable := range []string{"KUBEBUILDER_ASSETS", "ROLLOUTS_CONTROLLER", "ROLLOUTS_MANIFESTS", "GATEWAY_API_CRDS", "TRAEFIK"} {
 		if os.Getenv(variable) == "" {
 			return fmt.Errorf("%s is not set; run scripts/e2e-plugin", variable)
@@ -73,8 +84,6 @@ func runSuite(m *testing.M) (err error) {
 		return err
 	}
 
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
 	err = startPods(ctx)
 	if err != nil {
 		return err
@@ -90,11 +99,18 @@ func runSuite(m *testing.M) (err error) {
 	}
 	defer traefik.stop()
 
-	if m.Run() != 0 {
-		log.Printf("The end of the controller's log:\n%s", controller.lastLines("", 20))
-		log.Printf("The end of Traefik's log:\n%s", traefik.lastLines("", 20))
+	exitCode := make(chan int, 1)
+	go func() { exitCode <- m.Run() }()
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case code := <-exitCode:
+		if code != 0 {
+			log.Printf("The end of the controller's log:\n%s", controller.lastLines("", 20))
+			log.Printf("The end of Traefik's log:\n%s", traefik.lastLines("", 20))
+		}
+		return checkNothingWasForbidden()
 	}
-	return checkNothingWasForbidden()
 }
 
 func newAPIServer() (*envtest.Environment, error) {

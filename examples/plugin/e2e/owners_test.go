@@ -36,17 +36,20 @@ func TestSwitchFromStockAndBack(t *testing.T) {
 	s.release("v2")
 	s.waitForPause(10)
 	s.expectWeight(10)
-	canaryUID := s.ingress(nginxCanary).UID
+	s.sync()
+	stockAction := s.ingress("shop-public").Annotations[stableAction]
 
 	s.edit(s.onPlugin())
 	s.sync()
 	s.expectWeight(10)
-	testkit.Equal(t, canaryUID, s.ingress(nginxCanary).UID)
 	for _, name := range albIngresses {
-		// The controller would reset an action in this record, now that the Rollout has no alb block of stock's.
-		testkit.Equal(t, "", s.ingress(name).Annotations[argoRecord])
-		testkit.Equal(t, true, s.ingress(name).Annotations["noclobber/alb"] != "")
+		// The controller would reset an action that stayed in its own record.
+		annotations := s.ingress(name).Annotations
+		testkit.Equal(t, stockAction, annotations[stableAction])
+		testkit.Equal(t, "", annotations[argoRecord])
 	}
+	// Each ALB Ingress gets the plugin's record, and the nginx canary needs nothing.
+	testkit.Equal(t, len(albIngresses), s.countRequests("create", "update", "delete"))
 	s.expectNoMoreWrites()
 	s.promote()
 	s.waitForPause(50)

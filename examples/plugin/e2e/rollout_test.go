@@ -103,14 +103,17 @@ func (s *shop) patchStatus(status string) {
 	testkit.OK(s.t, s.client.Status().Patch(s.t.Context(), s.rollout(), patch))
 }
 
-// sync makes the controller sync the Rollout once more, and waits for that.
+// sync makes the controller sync the Rollout at least once more, and waits for that.
 // Nothing else tells a plugin of a change to an Ingress or a route.
 func (s *shop) sync() {
 	s.t.Helper()
-	s.edit(func(rollout *v1alpha1.Rollout) {
-		rollout.Spec.RevisionHistoryLimit = ptr.To(ptr.Deref(rollout.Spec.RevisionHistoryLimit, 10) + 1)
-	})
-	s.waitFor("a sync", func(v1alpha1.RolloutStatus) bool { return true })
+	// The sync after the start or the end of a pause only sets a condition, and calls no router.
+	for range 2 {
+		s.edit(func(rollout *v1alpha1.Rollout) {
+			rollout.Spec.RevisionHistoryLimit = ptr.To(ptr.Deref(rollout.Spec.RevisionHistoryLimit, 10) + 1)
+		})
+		s.waitFor("a sync", func(v1alpha1.RolloutStatus) bool { return true })
+	}
 }
 
 // waitFor waits for a status that is of the present spec and meets the condition.
