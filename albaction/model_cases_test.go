@@ -88,6 +88,12 @@ func TestRouterRareSequences(t *testing.T) {
 			key:   stableKey,
 			want:  argoForm("ping:80:100 pong:80:0"),
 		},
+		"a gradual retreat under a broken record ends argo-rollouts' experiment": {
+			start: ingress(argoForm("shop-canary:80:50 trial:80:10 shop-stable:80:40"), argoKey, argoOwnsStable, recordKey, "{"),
+			edits: []edit{splitViaRouter("shop-stable", "shop-canary", 20)},
+			key:   stableKey,
+			want:  argoForm("shop-canary:80:20 trial:80:0 shop-stable:80:80"),
+		},
 		"an abort by argo-rollouts' record takes stable from the Split": {
 			start: ingress(argoForm("ping:80:50 pong:80:50"), argoKey, argoOwnsStable),
 			edits: []edit{invalidAbort},

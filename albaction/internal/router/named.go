@@ -81,7 +81,7 @@ func (e *edit) setAction(key rules.ActionKey, split *weights.Split) bool {
 	case err == nil:
 		e.fail(weights.Verify(e.draft, key, split))
 	default:
-		e.lower(key, split.WithDropped(e.draft.Ledger.Action(key)), err)
+		e.lower(key, split.WithDropped(weights.EntryFor(e.draft, key, split)), err)
 	}
 	return err == nil
 }

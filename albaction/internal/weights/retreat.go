@@ -46,6 +46,16 @@ func EntriesFor(d *draft.Draft, s *Split) []ledger.Action {
 	return entries
 }
 
+// EntryFor returns the one of [EntriesFor] that has the key, or nil.
+func EntryFor(d *draft.Draft, key rules.ActionKey, s *Split) *ledger.Action {
+	for _, entry := range EntriesFor(d, s) {
+		if entry.Key == key {
+			return &entry
+		}
+	}
+	return nil
+}
+
 // ByRecord returns the split that takes traffic back on a recorded action: the
 // entry's stable target, and its other targets with the weights that s gives them, or 0.
 func ByRecord(entry *ledger.Action, s *Split) *Split {
