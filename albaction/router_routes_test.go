@@ -170,6 +170,17 @@ func TestARouteFollowsItsBasesPort(t *testing.T) {
 	}
 }
 
+func TestARouteFollowsItsBasesPortThereAndBack(t *testing.T) {
+	s := withHeaderRoute(t)
+	s.userSets(stableKey, forward("shop-stable:81:100"))
+	s.setRoute(route("hdr"))
+	testkit.Equal(t, argoForm(`shop-canary:"81":100`), s.annotation(hdrAction))
+
+	s.userSets(stableKey, allOnStable)
+	s.setWeights(canaryOnPort80(0))
+	testkit.Equal(t, withHeaderRoute(t).live, s.live)
+}
+
 func TestARouteNeverSkipsTheLogin(t *testing.T) {
 	open := []*corev1.Service{storeService("shop-stable", "cognito"), storeService("shop-canary", "")}
 	s := newScene(t, lone)

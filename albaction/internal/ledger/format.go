@@ -26,11 +26,12 @@ type storedAction struct {
 }
 
 type storedRoute struct {
-	Base       string              `json:"base"`
-	Headers    map[string][]string `json:"headers"`
-	Key        rules.ActionKey     `json:"key"`
-	Owner      string              `json:"owner"`
-	Stickiness *storedStickiness   `json:"stickiness,omitempty"`
+	Base        string              `json:"base"`
+	FollowsBase bool                `json:"followsBase,omitempty"`
+	Headers     map[string][]string `json:"headers"`
+	Key         rules.ActionKey     `json:"key"`
+	Owner       string              `json:"owner"`
+	Stickiness  *storedStickiness   `json:"stickiness,omitempty"`
 	// Added on Target means that the owner gave the port, and did not leave it to the base.
 	Target     storedTarget `json:"target"`
 	Transforms string       `json:"transforms,omitempty"`

@@ -40,12 +40,24 @@ type Route struct {
 	Headers    map[string][]string
 	Target     forward.Backend
 	Stickiness *forward.Stickiness
-	// PortIsGiven is false if the port of Target comes from the base, and follows it.
-	PortIsGiven bool
+	Port       PortOrigin
 	// TransformsHash identifies the transforms that the route copied from its
 	// base. It is empty if it has copied none.
 	TransformsHash string
 }
+
+// PortOrigin says where the port of a route's target came from.
+type PortOrigin int
+
+const (
+	// PortUnmarked is all that the first release wrote. The port came from the
+	// base, unless the base has an entry and none of its targets has that port.
+	PortUnmarked PortOrigin = iota
+	// PortGiven is a port that the owner named. It does not follow the base.
+	PortGiven
+	// PortFromBase is used only where PortUnmarked would say otherwise.
+	PortFromBase
+)
 
 // BaseKey is the key of the action that the route narrows.
 func (r *Route) BaseKey() rules.ActionKey { return r.Key.Sibling(r.Base) }

@@ -93,7 +93,11 @@ func (r *reader) readRoute(stored storedRoute) Route {
 
 	route := Route{Key: stored.Key, Owner: stored.Owner, Base: stored.Base, Headers: stored.Headers}
 	route.Target = r.readHeld(stored.Target).Backend
-	route.PortIsGiven = stored.Target.Added
+	if stored.Target.Added {
+		route.Port = PortGiven
+	} else if stored.FollowsBase {
+		route.Port = PortFromBase
+	}
 	route.TransformsHash = stored.Transforms
 	if stored.Stickiness != nil {
 		stickiness := readStickiness(*stored.Stickiness)

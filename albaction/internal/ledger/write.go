@@ -44,7 +44,8 @@ func storeAction(action Action) storedAction {
 
 func storeRoute(route Route) storedRoute {
 	stored := storedRoute{Base: route.Base, Headers: route.Headers, Key: route.Key, Owner: route.Owner}
-	stored.Target = storeHeld(Held{Backend: route.Target, Added: route.PortIsGiven})
+	stored.Target = storeHeld(Held{Backend: route.Target, Added: route.Port == PortGiven})
+	stored.FollowsBase = route.Port == PortFromBase
 	stored.Transforms = route.TransformsHash
 	if route.Stickiness != nil {
 		stickiness := storeStickiness(*route.Stickiness)

@@ -24,21 +24,18 @@ func (r *Router) RemoveHeaderRoutes(live []*ingress, names []string) Changes {
 
 // removeRoutes removes the recorded routes that the filter picks, and reports those that it leaves.
 func (e *edit) removeRoutes(picks routes.Filter) {
-	canaries := e.recordedCanaries()
+	var routeTargets []forward.Backend
 	for _, route := range e.draft.Ledger.RoutesOf(e.Owner.Name) {
-		canaries = append(canaries, route.Target)
+		routeTargets = append(routeTargets, route.Target)
 	}
 	picked := slices.DeleteFunc(e.routeKeys(nil), func(key rules.ActionKey) bool { return !picks(key) })
 	routes.Remove(e.draft, picks)
-	if len(e.recordedCanaries()) == 0 {
-		// The targets of recorded routes say nothing of a lost one, so its form must decide.
-		for _, key := range picked {
-			if routes.IsUnrecorded(e.draft, key, nil) && !routes.IsUnrecorded(e.draft, key, canaries) {
-				e.fail(fault.Invalid(key.Path(), lostRouteFormat, key.Name()))
-			}
-		}
+
+	// If no canary is recorded, a lost route is told by its form.
+	e.reportLeftRoutes(picked, e.recordedCanaries())
+	if len(routeTargets) > 0 {
+		e.reportLeftRoutes(picked, routeTargets)
 	}
-	e.reportLeftRoutes(picked, canaries)
 }
 
 // removeAllRoutes removes the owner's routes for an abort, recorded or not.

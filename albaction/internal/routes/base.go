@@ -98,24 +98,3 @@ func (b *base) checkSize(route *ledger.Route, conditionsText string) error {
 	}
 	return nil
 }
-
-// followPort returns the route's target on the port that the base gives it today.
-func (b *base) followPort(route *ledger.Route) forward.Backend {
-	if route.PortIsGiven || route.Target.Service == "" {
-		return route.Target
-	}
-	followed := b.action.WithPort(forward.Backend{Service: route.Target.Service})
-	if followed.NeedsPort() || followed == route.Target {
-		return route.Target
-	}
-
-	// The first release did not record that a port was given. One that the base's
-	// targets did not have before this edit cannot have come from them.
-	former, _ := ledger.Read(b.draft.Original().Annotations)
-	entry := former.Action(b.key)
-	hasRoutesPort := func(held ledger.Held) bool { return held.Backend.Port == route.Target.Port }
-	if entry != nil && !slices.ContainsFunc(entry.Targets(), hasRoutesPort) {
-		return route.Target
-	}
-	return followed
-}

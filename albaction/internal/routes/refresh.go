@@ -68,7 +68,7 @@ func Refresh(d *draft.Draft, baseKey rules.ActionKey) {
 func derive(b *base, recorded ledger.Route) error {
 	d := b.draft
 	route := recorded
-	route.Target = b.followPort(&route)
+	b.followPort(&route)
 	conditions, err := b.admit(&route, route.Headers)
 	if err != nil {
 		return err
@@ -82,7 +82,7 @@ func derive(b *base, recorded ledger.Route) error {
 	d.SetAnnotation(route.Key.Conditions(), conditions)
 	route.TransformsHash = copyTransforms(d, &route)
 
-	if route.Target != recorded.Target || route.TransformsHash != recorded.TransformsHash {
+	if route.Target != recorded.Target || route.Port != recorded.Port || route.TransformsHash != recorded.TransformsHash {
 		d.Ledger.PutRoute(route)
 	}
 	return nil

@@ -39,7 +39,7 @@ func Set(d *draft.Draft, route ledger.Route, options Options) error {
 	}
 
 	b := readBase(d, route.BaseKey())
-	portErr := fillPort(b, &route)
+	portErr := b.fillPort(&route)
 	conditionsText, err := b.admit(&route, writtenHeaders)
 	err = fault.Join(portErr, err)
 	if err != nil {
@@ -124,19 +124,6 @@ func checkBase(d *draft.Draft, base rules.ActionKey) error {
 	if backend.Path == nil {
 		return fault.Invalid(backend.Field(),
 			"the action %q is only the default backend, so there is no path to narrow; add a rule for it", base.Name())
-	}
-	return nil
-}
-
-// fillPort takes a missing port from the base, or else from the route as it stands.
-func fillPort(b *base, route *ledger.Route) error {
-	route.PortIsGiven = route.Target.Service != "" && !route.Target.NeedsPort()
-	// An action that cannot be read has no groups, so it gives no port.
-	own, _ := forward.Parse(string(route.Key), b.draft.ActionText(route.Key))
-	route.Target = b.action.WithPort(route.Target)
-	route.Target = own.WithPort(route.Target)
-	if route.Target.NeedsPort() {
-		return b.action.NoPortError(route.Target)
 	}
 	return nil
 }

@@ -68,10 +68,10 @@ func holds(entry *ledger.Action, backend forward.Backend) bool {
 	return found
 }
 
-// follow returns the split on the user's ports. It leaves out absent idle
-// targets, whose port may no longer exist either.
-func (m portMoves) follow(action *forward.Action, s *Split) *Split {
-	followed := s.withoutAbsentIdle(action)
+// follow returns the split on the user's ports.
+func (m portMoves) follow(s *Split) *Split {
+	followed := *s
+	followed.Others = slices.Clone(s.Others)
 	followed.Stable = cmp.Or(m[s.Stable], s.Stable)
 	for i, other := range followed.Others {
 		followed.Others[i].Backend = cmp.Or(m[other.Backend], other.Backend)

@@ -18,6 +18,8 @@ type step struct {
 	caller Caller
 	action *forward.Action
 	last   *ledger.Action // nil on the owner's first call
+	// followsUsersPorts is true in a retreat on an action whose ports the user has changed.
+	followsUsersPorts bool
 }
 
 // An outcome is an action's new text, and what to record about it.
@@ -41,26 +43,10 @@ func (st *step) apply(wanted *Split) (outcome, error) {
 			"the rollout names %s, but the action has it on port %s, so traffic can only be taken back; give both the same port",
 			named.Label(), moved.Port.String())
 	}
-	next, err := st.write(moves.follow(st.action, wanted))
+	st.followsUsersPorts = true
+	next, err := st.write(moves.follow(wanted))
 	next.claim = mapClaim(next.claim, moves.undo)
-	next.claim.Others = st.withLeftOut(next.claim.Others, wanted)
 	return next, err
-}
-
-// withLeftOut returns a claim's Others with the recorded targets that a retreat
-// on the user's ports has left out. They stay recorded, so that a repeat writes nothing.
-func (st *step) withLeftOut(others []ledger.Held, wanted *Split) []ledger.Held {
-	for i, other := range wanted.Others {
-		isOther := func(held ledger.Held) bool { return held.Backend.SameIgnoringPort(other.Backend) }
-		if st.last == nil || slices.ContainsFunc(others, isOther) {
-			continue
-		}
-		index := slices.IndexFunc(st.last.Others, isOther)
-		if index >= 0 {
-			others = slices.Insert(others, min(i, len(others)), ledger.Held{Backend: st.last.Others[index].Backend})
-		}
-	}
-	return others
 }
 
 // write applies the split, and undoes what is left of the owner's last entry.
@@ -200,10 +186,17 @@ func (st *step) whenIdle(s *Split, other forward.Target) split.Idle {
 		}
 		return split.OmitIdle
 	}
-	if st.idleIsOptional() && !st.action.HasOnAnyPort(other.Backend) {
+	switch {
+	case st.action.HasOnAnyPort(other.Backend):
+		return split.ListIdle
+	case st.followsUsersPorts:
+		// The port that the split names for this target may no longer exist either.
+		return split.OmitIdle
+	case st.idleIsOptional():
 		return split.ListIdleIfRoom
+	default:
+		return split.ListIdle
 	}
-	return split.ListIdle
 }
 
 func (st *step) ownerAdded(backend forward.Backend) bool {
