@@ -33,6 +33,11 @@ type Router struct {
 	// Services are all of the namespace's, or nil. With them the Router finds
 	// more, and makes no edit that turns a login off.
 	Services []*corev1.Service
+	// BesideStockArgo takes the actions that the Router has adopted out of
+	// argo-rollouts' record. Set it in a plugin: the stock controller resets the
+	// actions in that record once a Rollout has no alb block. It has no effect
+	// with Owner.ArgoRecord.
+	BesideStockArgo bool
 }
 
 // Changes are the result of a [Router]'s call.
@@ -101,7 +106,14 @@ func (r Router) Release(live []*Ingress) Changes {
 }
 
 func (r Router) internal() *router.Router {
-	return &router.Router{Owner: draft.Owner(r.Owner), Ingresses: r.Ingresses, HeaderRoutes: r.HeaderRoutes, Gone: r.Gone, Services: r.Services}
+	return &router.Router{
+		Owner:           draft.Owner(r.Owner),
+		Ingresses:       r.Ingresses,
+		HeaderRoutes:    r.HeaderRoutes,
+		Gone:            r.Gone,
+		Services:        r.Services,
+		BesideStockArgo: r.BesideStockArgo,
+	}
 }
 
 func (s *Split) request() *router.Request {

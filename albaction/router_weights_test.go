@@ -325,6 +325,26 @@ func TestReleaseFindsWhatArgoRolloutsRecorded(t *testing.T) {
 	testkit.Equal(t, ingress(pretty(argoForm("shop-stable:80:100"))), s.live[0])
 }
 
+func TestBesideStockArgoAnAdoptedActionLeavesItsRecord(t *testing.T) {
+	for name, c := range map[string]struct {
+		besideStock, argoRecord bool
+		want                    string
+	}{
+		"in a fork":                    {want: argoOwnsStable},
+		"beside stock":                 {besideStock: true},
+		"but the owner keeps a record": {besideStock: true, argoRecord: true, want: argoOwnsStable},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t, argoForm("shop-canary:80:10 shop-stable:80:90"))
+			s.userSets(argoKey, argoOwnsStable)
+			s.router.BesideStockArgo = c.besideStock
+			s.router.Owner.ArgoRecord = c.argoRecord
+			s.setWeights(canaryOnPort80(10))
+			testkit.Equal(t, c.want, s.annotation(argoKey))
+		})
+	}
+}
+
 func TestAGoneOwnerIsTakenOver(t *testing.T) {
 	s := halfway(t, 2)
 	s.setRoute(route("hdr"))

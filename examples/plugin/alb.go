@@ -28,13 +28,13 @@ func newALBRouter(
 	live []*albaction.Ingress, services []*corev1.Service, gone func(owner string) bool,
 ) albRouter {
 	block := ptr.Deref(configured, albConfig{})
-	// Owner.ArgoRecord is for forks, and must stay off here; see leaveArgoRecord.
 	router := albaction.Router{
-		Owner:        albaction.Owner{Name: rollout.Name, Prefix: block.AnnotationPrefix},
-		Ingresses:    names(block.Ingress, block.Ingresses),
-		HeaderRoutes: managedRoutes(rollout),
-		Gone:         gone,
-		Services:     services,
+		Owner:           albaction.Owner{Name: rollout.Name, Prefix: block.AnnotationPrefix},
+		Ingresses:       names(block.Ingress, block.Ingresses),
+		HeaderRoutes:    managedRoutes(rollout),
+		Gone:            gone,
+		Services:        services,
+		BesideStockArgo: true,
 	}
 	return albRouter{rollout: rollout, block: block, configured: configured != nil, router: router, live: live}
 }
@@ -43,7 +43,7 @@ func (r albRouter) hasBlock() bool { return r.configured }
 
 func (r albRouter) setWeights(w weights) (plan, error) {
 	changes, err := r.router.SetWeights(r.live, r.split(w))
-	return r.weightsPlan(changes), err
+	return albPlan(changes), err
 }
 
 func (r albRouter) setHeaderRoute(step *v1alpha1.SetHeaderRoute) (plan, error) {
@@ -66,7 +66,7 @@ func (r albRouter) removeHeaderRoutes(names ...string) plan {
 	return albPlan(r.router.RemoveHeaderRoutes(r.live, names...))
 }
 
-func (r albRouter) abort() plan { return r.weightsPlan(r.router.Abort(r.live, r.split(weights{}))) }
+func (r albRouter) abort() plan { return albPlan(r.router.Abort(r.live, r.split(weights{}))) }
 
 func (r albRouter) release() plan { return albPlan(r.router.Release(r.live)) }
 
@@ -120,14 +120,6 @@ func albHeaders(step *v1alpha1.SetHeaderRoute) (map[string][]string, error) {
 		}
 	}
 	return headers, nil
-}
-
-// weightsPlan is albPlan for the calls that may adopt an action from Argo Rollouts.
-func (r albRouter) weightsPlan(changes albaction.Changes) plan {
-	for _, ingress := range changes.Update {
-		leaveArgoRecord(ingress, r.rollout.Name, r.action())
-	}
-	return albPlan(changes)
 }
 
 func albPlan(changes albaction.Changes) plan {

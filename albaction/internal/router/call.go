@@ -34,11 +34,12 @@ type ingress = networkingv1.Ingress
 
 // Router has the fields of albaction.Router.
 type Router struct {
-	Owner        draft.Owner
-	Ingresses    []string
-	HeaderRoutes []string
-	Gone         func(owner string) bool
-	Services     []*corev1.Service
+	Owner           draft.Owner
+	Ingresses       []string
+	HeaderRoutes    []string
+	Gone            func(owner string) bool
+	Services        []*corev1.Service
+	BesideStockArgo bool
 }
 
 // Changes has the fields of albaction.Changes.

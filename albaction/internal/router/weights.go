@@ -69,6 +69,13 @@ func (e *edit) refresh() {
 		return
 	}
 	routes.RefreshAll(e.draft)
+	if e.BesideStockArgo && !e.Owner.ArgoRecord {
+		// Header routes stay listed. The stock controller cannot reset them, and
+		// the list is how the Router finds those that it has not adopted.
+		for _, entry := range e.draft.Ledger.ActionsOf(e.Owner.Name) {
+			e.draft.Argo().Remove(e.Owner.Name, string(entry.Key))
+		}
+	}
 	// Check reports a broken record of argo-rollouts. It stops only a raise.
 	err := e.draft.RecordForArgo()
 	if e.isRaise() {
