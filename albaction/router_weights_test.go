@@ -77,6 +77,24 @@ func TestAbortAfterTheUserEditsTheAction(t *testing.T) {
 	}
 }
 
+func TestAGradualRetreatFeedsTheStablePortThatHasTraffic(t *testing.T) {
+	s := halfway(t, 1)
+	s.userSets(stableKey, forward("shop-stable:81:0 shop-stable:82:50 shop-canary:80:50"))
+	s.setWeights(canaryOnPort80(20))
+	s.hasActions(forward("shop-stable:81:0 shop-stable:82:80 shop-canary:80:20"))
+}
+
+func TestAGradualRetreatWithNoRoomForStableWaitsForZero(t *testing.T) {
+	const usersGroups = " a:80:1 b:80:0 c:80:0 d:80:0"
+	s := halfway(t, 1)
+	s.userSets(stableKey, forward("shop-canary:80:50"+usersGroups))
+	s.setWeights(canaryOnPort80(20))
+	s.found("not-applied", "uncontrolled-weight")
+
+	changes := s.router.Abort(s.live, canaryOnPort80(0))
+	testkit.Equal(t, forward("shop-canary:80:0"+usersGroups), changes.Update[0].Annotations[stableKey])
+}
+
 func TestAbortWithABrokenRecord(t *testing.T) {
 	replacing := func(old, with string) func(string) string {
 		return func(record string) string { return strings.Replace(record, old, with, 1) }

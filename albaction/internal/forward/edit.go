@@ -71,8 +71,8 @@ func (a *Action) Apply(edit Edit) (string, error) {
 
 // Reweigh sets weights in an action that [Action.Apply] refuses. It only refuses
 // to leave no group with traffic. Of the groups that list the same backend, the
-// first gets the weight and the rest get 0. An absent target is added if it has
-// a name and a port, and there is room.
+// first gets the weight and the rest get 0. An absent target is added if
+// [Action.CanAdd] says so.
 func (a *Action) Reweigh(targets []Target) (string, error) {
 	edit := Edit{Set: targets}
 	changes := make([]groupChange, len(a.Groups))
@@ -84,8 +84,7 @@ func (a *Action) Reweigh(targets []Target) (string, error) {
 	}
 	var added []Target
 	for _, target := range targets {
-		isComplete := target.HasOneName() && !target.NeedsPort()
-		if isComplete && !a.Has(target.Backend) && len(a.Groups)+len(added) < MaxGroups {
+		if !a.Has(target.Backend) && a.CanAdd(target.Backend) {
 			added = append(added, target)
 		}
 	}
@@ -94,6 +93,11 @@ func (a *Action) Reweigh(targets []Target) (string, error) {
 		return "", err
 	}
 	return a.write(changes, added, nil)
+}
+
+// CanAdd reports whether a backend has a name and a port, and the action has room for it.
+func (a *Action) CanAdd(backend Backend) bool {
+	return backend.HasOneName() && !backend.NeedsPort() && len(a.Groups) < MaxGroups
 }
 
 func (e *Edit) changeOf(backend Backend) groupChange {

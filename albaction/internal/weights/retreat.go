@@ -1,6 +1,7 @@
 package weights
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/noclobber/noclobber/albaction/internal/draft"
@@ -89,14 +90,17 @@ func (s *Split) WithDropped(entry *ledger.Action) *Split {
 
 // lowering returns the weights that bring an action's groups down to the split's.
 func lowering(action *forward.Action, s *Split) []forward.Target {
+	stable := s.stableIn(action)
+	stableCanServe := action.Has(stable) || action.CanAdd(stable)
 	var others []split.Weighted[forward.Backend]
 	for _, g := range action.Groups {
 		weight, isOther := s.weightFor(g.Backend)
-		if isOther {
+		// With no stable group to share with, the only share that can be set is none.
+		if isOther && (stableCanServe || weight == 0) {
 			others = append(others, split.Weighted[forward.Backend]{Backend: g.Backend, Weight: weight})
 		}
 	}
-	edit := split.Lower(presentGroups(action), s.stableIn(action), others, s.Total, awsLimits)
+	edit := split.Lower(presentGroups(action), stable, others, s.Total, awsLimits)
 	return toForwardEdit(edit).Set
 }
 
@@ -107,10 +111,10 @@ func (s *Split) stableIn(action *forward.Action) forward.Backend {
 	if action.Has(s.Stable) {
 		return s.Stable
 	}
-	for _, g := range action.Groups {
-		if s.isStable(g.Backend) {
-			return g.Backend
-		}
+	onOtherPorts := slices.DeleteFunc(presentGroups(action), func(g group) bool { return !s.isStable(g.Backend) })
+	if len(onOtherPorts) > 0 {
+		// A port without traffic may be one that the Service no longer has.
+		return slices.MaxFunc(onOtherPorts, func(a, b group) int { return cmp.Compare(a.Weight, b.Weight) }).Backend
 	}
 	besideOthers := action.WithPort(forward.Backend{Service: s.Stable.Service})
 	if s.Stable.Service == "" || besideOthers.NeedsPort() {
