@@ -91,8 +91,8 @@ func TestAGradualRetreatWithNoRoomForStableWaitsForZero(t *testing.T) {
 	s.setWeights(canaryOnPort80(20))
 	s.found("not-applied", "uncontrolled-weight")
 
-	changes := s.router.Abort(s.live, canaryOnPort80(0))
-	testkit.Equal(t, forward("shop-canary:80:0"+usersGroups), changes.Update[0].Annotations[stableKey])
+	s.abort(canaryOnPort80(0))
+	s.hasActions(forward(usersGroups + " shop-stable:80:50"))
 }
 
 func TestAbortWithABrokenRecord(t *testing.T) {
