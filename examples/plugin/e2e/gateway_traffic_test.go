@@ -44,8 +44,8 @@ steps:
   - pause: {}
 `
 
-func withVersion(path, version string) request {
-	return request{path: path, headers: map[string]string{"X-Version": version}}
+func withVersion(version string) request {
+	return request{headers: map[string]string{"X-Version": version}}
 }
 
 // routeSpec returns the spec of the HTTPRoute shop as it is stored.
@@ -78,10 +78,10 @@ func TestGatewayRequestsThroughTraefik(t *testing.T) {
 	s.release("v2")
 	s.waitForPause(10)
 	s.waitForAnswers(request{}, answers{"shop-stable": 90, "shop-canary": 10})
-	s.waitForAnswers(withVersion("/", "v2.1"), answers{"shop-canary": 100})
+	s.waitForAnswers(withVersion("v2.1"), answers{"shop-canary": 100})
 	// The prefix is escaped and anchored.
-	s.waitForAnswers(withVersion("/", "v2x1"), answers{"shop-stable": 90, "shop-canary": 10})
-	s.waitForAnswers(withVersion("/", "xv2.1"), answers{"shop-stable": 90, "shop-canary": 10})
+	s.waitForAnswers(withVersion("v2x1"), answers{"shop-stable": 90, "shop-canary": 10})
+	s.waitForAnswers(withVersion("xv2.1"), answers{"shop-stable": 90, "shop-canary": 10})
 	s.expectNoMoreWrites()
 
 	s.promote()
@@ -96,7 +96,7 @@ func TestGatewayRequestsThroughTraefik(t *testing.T) {
 	s.abort()
 	s.waitForDegraded()
 	s.waitForAnswers(request{}, answers{"shop-stable": 100})
-	s.waitForAnswers(withVersion("/", "v2.1"), answers{"shop-stable": 100})
+	s.waitForAnswers(withVersion("v2.1"), answers{"shop-stable": 100})
 	testkit.Equal(t, written, s.routeSpec())
 	testkit.Equal(t, nil, s.events())
 
@@ -114,11 +114,11 @@ func TestGatewayManifestAppliedInMidRollout(t *testing.T) {
 	s.apply(stableOnlyRoute)
 	s.sync()
 	eventually(t, func() error { return testkit.Same(moved, s.routeSpec()) })
-	s.waitForAnswers(withVersion("/", "v2.1"), answers{"shop-canary": 100})
+	s.waitForAnswers(withVersion("v2.1"), answers{"shop-canary": 100})
 
 	s.abort()
 	s.waitForDegraded()
-	s.waitForAnswers(withVersion("/", "v2.1"), answers{"shop-stable": 100})
+	s.waitForAnswers(withVersion("v2.1"), answers{"shop-stable": 100})
 	testkit.Equal(t, written, s.routeSpec())
 	s.expectNoMoreWrites()
 }
@@ -127,13 +127,13 @@ func TestGatewayAbortWithABrokenRecord(t *testing.T) {
 	s, _ := newShopWithRoute(t, stableOnlyRoute)
 	s.release("v2")
 	s.waitForPause(10)
-	s.waitForAnswers(withVersion("/", "v2.1"), answers{"shop-canary": 100})
+	s.waitForAnswers(withVersion("v2.1"), answers{"shop-canary": 100})
 	testkit.OK(t, kubectl("", "annotate", "--overwrite", "--namespace="+s.namespace, "httproute/shop", "noclobber/route={"))
 
 	s.abort()
 	s.waitForDegraded()
 	s.waitForAnswers(request{}, answers{"shop-stable": 100})
-	s.waitForAnswers(withVersion("/", "v2.1"), answers{"shop-stable": 100})
+	s.waitForAnswers(withVersion("v2.1"), answers{"shop-stable": 100})
 	s.waitForEvent("unreadable-record", "noclobber/route")
 }
 
@@ -144,5 +144,5 @@ func TestGatewayPromotionLeavesTheUsersSpec(t *testing.T) {
 	s.promoteFull()
 	s.waitForHealthy()
 	eventually(t, func() error { return testkit.Same(written, s.routeSpec()) })
-	s.waitForAnswers(withVersion("/", "v2.1"), answers{"shop-stable": 100})
+	s.waitForAnswers(withVersion("v2.1"), answers{"shop-stable": 100})
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/noclobber/noclobber/gatewayroute/internal/ledger"
 	"github.com/noclobber/noclobber/gatewayroute/internal/spec"
 	"github.com/noclobber/noclobber/internal/fault"
 	"github.com/noclobber/noclobber/internal/routing"
@@ -71,20 +72,25 @@ func (d *Draft) RetreatByRecord(s Split) Outcome {
 			outcome.Failed = append(outcome.Failed, d.lower(c))
 		}
 	}
-	for _, r := range d.rules {
-		claim := r.claim(d.editor.Owner)
-		if claim == nil {
-			continue
+	d.settle(func() {
+		for _, r := range d.rules {
+			claim := r.claim(d.editor.Owner)
+			if claim != nil {
+				capped := &view{claim: claim, split: s.asRecordedIn(claim).cappedIn(r, claim)}
+				d.splitRule(choice{rule: r, view: capped}, routing.Retreat, &outcome)
+			}
 		}
-		recorded := splitOf(claim)
-		for i := range recorded.Others {
-			recorded.Others[i].Weight = s.weightOutOf(claim.Total, recorded.Others[i].Backend)
-		}
-		capped := &view{claim: claim, split: recorded.cappedIn(r, claim)}
-		d.splitRule(choice{rule: r, view: capped}, routing.Retreat, &outcome)
-	}
-	d.recordClaims(d.editor.Owner)
+	})
 	return outcome
+}
+
+// asRecordedIn returns the claim's split, with the weights that s gives its backends.
+func (s *Split) asRecordedIn(claim *ledger.Claim) Split {
+	recorded := splitOf(claim)
+	for i := range recorded.Others {
+		recorded.Others[i].Weight = s.weightOutOf(claim.Total, recorded.Others[i].Backend)
+	}
+	return recorded
 }
 
 // weightOutOf converts the weight of one of Others to another total. It is 0 for any other backend.
