@@ -2,6 +2,8 @@ package ownership_test
 
 import (
 	"errors"
+	"fmt"
+	"maps"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -25,6 +27,13 @@ func claimed(hash string, owners ...string) ownership.Claims {
 
 func labels(values keys, claims ownership.Claims) ownership.Section {
 	return ownership.Section{Values: values, Claims: claims, PathOf: field.NewPath("labels").Key}
+}
+
+func ExampleMerger_MergeSection() {
+	live := ownership.Section{Values: map[string]string{"team": "web"}, PathOf: field.NewPath("labels").Key}
+	merged, changed, err := ownership.Merger{Owner: "shop"}.MergeSection(live, map[string]string{"track": "canary"})
+	fmt.Println(merged.Values, merged.Claims["track"].Owners, changed, err)
+	// Output: map[team:web track:canary] [shop] true <nil>
 }
 
 func TestMergeSection(t *testing.T) {
@@ -162,4 +171,27 @@ func TestIncompleteRecordIsRefused(t *testing.T) {
 			testkit.Refused(t, err, "unreadable")
 		})
 	}
+}
+
+func TestProperties(t *testing.T) {
+	// The first map is a person's, and the second is the owner's.
+	generate := func(r testkit.Rand) [2]keys {
+		both := [2]keys{{"persons": "1"}, {}}
+		for range r.Intn(6) {
+			both[r.Intn(2)][testkit.Pick(r, "a", "b", "c")] = testkit.Pick(r, "1", "2")
+		}
+		return both
+	}
+	testkit.Property(t, "without Force, a person's keys keep their values", generate, func(fresh func() [2]keys) error {
+		persons, desired := fresh()[0], fresh()[1]
+		want := maps.Clone(desired)
+		maps.Copy(want, persons)
+		hasConflict := false
+		for key, value := range desired {
+			hasConflict = hasConflict || want[key] != value
+		}
+
+		merged, _, err := ownership.Merger{Owner: "me"}.MergeSection(labels(persons, nil), desired)
+		return errors.Join(testkit.Same(want, merged.Values), testkit.Same(hasConflict, err != nil))
+	})
 }

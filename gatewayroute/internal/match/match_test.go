@@ -1,11 +1,19 @@
 package match_test
 
 import (
+	"fmt"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/noclobber/noclobber/gatewayroute/internal/match"
 	"github.com/noclobber/noclobber/internal/testkit"
 )
+
+func ExamplePrefixPattern() {
+	fmt.Println(match.PrefixPattern("v2."))
+	// Output: ^v2\..*
+}
 
 func path(matchType, value string) match.Match {
 	return match.Match{Path: match.Condition{Type: matchType, Value: value}}
@@ -60,4 +68,24 @@ func TestOverlap(t *testing.T) {
 			testkit.Equal(t, test.want, match.Overlap(&test.b, &test.a))
 		})
 	}
+}
+
+func TestProperties(t *testing.T) {
+	generate := func(r testkit.Rand) [2]string {
+		var texts [2]string
+		for i := range texts {
+			for range r.Intn(3) + i {
+				texts[i] += testkit.Pick(r, "v", ".", "*", "(", `\`)
+			}
+		}
+		return texts
+	}
+	testkit.Property(t, "a prefix pattern selects just the values with that prefix", generate, func(fresh func() [2]string) error {
+		prefix, value := fresh()[0], fresh()[1]
+		pattern := match.PrefixPattern(prefix)
+		isFound := regexp.MustCompile(pattern).MatchString(value)
+		matchesWhole := regexp.MustCompile("^(?:" + pattern + ")$").MatchString(value)
+		want := strings.HasPrefix(value, prefix)
+		return testkit.Same([]bool{want, want}, []bool{isFound, matchesWhole})
+	})
 }

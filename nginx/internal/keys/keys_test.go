@@ -1,6 +1,7 @@
 package keys_test
 
 import (
+	"fmt"
 	"testing"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -12,6 +13,12 @@ import (
 type annotations = map[string]string
 
 var prefix = keys.NewPrefix("a.io")
+
+func ExamplePrefix_Policy() {
+	policy := keys.NewPrefix("a.io").Policy(map[string]string{"a.io/canary-weight": "10", "a.io/canary-weight-total": "20"})
+	fmt.Println(policy.Weight, "of", policy.Total)
+	// Output: 10 of 100
+}
 
 func TestNewPrefix(t *testing.T) {
 	tests := map[string]struct{ given, wantKey string }{
@@ -106,4 +113,18 @@ func TestCheckPattern(t *testing.T) {
 			testkit.Equal(t, test.wantRefusal, keys.CheckPattern("key", test.pattern) != nil)
 		})
 	}
+}
+
+func TestProperties(t *testing.T) {
+	generate := func(r testkit.Rand) annotations {
+		number := func() string { return testkit.Pick(r, "", "ten", "-5", "0", "10", "100", "1000", "1.5") }
+		return annotations{"a.io/canary-weight": number(), "a.io/canary-weight-total": number()}
+	}
+	testkit.Property(t, "any values give a weight within a total of at least 100", generate, func(fresh func() annotations) error {
+		policy := prefix.Policy(fresh())
+		if policy.Weight < 0 || policy.Weight > policy.Total || policy.Total < 100 {
+			return fmt.Errorf("the weight is %d of %d", policy.Weight, policy.Total)
+		}
+		return nil
+	})
 }
