@@ -95,6 +95,35 @@ func TestAGradualRetreatWithNoRoomForStableWaitsForZero(t *testing.T) {
 	s.hasActions(forward(usersGroups + " shop-stable:80:50"))
 }
 
+func TestAGradualRetreatSaysWhereWeightsAreTooCoarse(t *testing.T) {
+	s := halfway(t, 1)
+	coarse := forward("shop-stable:80:1 shop-canary:80:1 vm:80:2")
+	s.userSets(stableKey, coarse)
+	s.setWeights(canaryOnPort80(10))
+	s.hasActions(coarse)
+	s.found("not-applied", "uncontrolled-weight")
+}
+
+func TestAGradualRetreatWithWrongNamesGoesByTheRecord(t *testing.T) {
+	for name, mistype := range map[string]func(*scene, *albaction.Split){
+		"the action":  func(_ *scene, split *albaction.Split) { split.Actions = []string{"shop-stabel"} },
+		"the Ingress": func(s *scene, _ *albaction.Split) { s.router.Ingresses = []string{"shpo"} },
+		"no Ingress":  func(s *scene, _ *albaction.Split) { s.router.Ingresses = nil },
+		"no stable":   func(_ *scene, split *albaction.Split) { split.Stable = Target{} },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := halfway(t, 1)
+			lower, higher := canaryOnPort80(20), canaryOnPort80(60)
+			mistype(s, &lower)
+			mistype(s, &higher)
+			s.setWeights(lower)
+			s.hasActions(canaryAt20)
+			testkit.Equal(t, true, len(s.findings) > 0)
+			_ = s.refusesWeights(higher)
+		})
+	}
+}
+
 func TestAbortWithABrokenRecord(t *testing.T) {
 	replacing := func(old, with string) func(string) string {
 		return func(record string) string { return strings.Replace(record, old, with, 1) }

@@ -50,6 +50,10 @@ func (s *Step) SeePromoted(present, wanted Share) {
 	}
 }
 
+// HasSeenWeights reports whether the step has been shown any present weight. If
+// the call's own names lead to none, the Router shows those that its record leads to.
+func (s *Step) HasSeenWeights() bool { return s.weightWasRead }
+
 // Direction returns the direction of the call. A cutover is never a retreat,
 // because the old pods are removed next and no object may still point at them.
 func (s *Step) Direction() Direction {

@@ -142,6 +142,28 @@ func TestPlanRefusesToChangeTheUsersShare(t *testing.T) {
 	testkit.Equal(t, split.MismatchError{Present: split.Shares{Owner: 1, User: 3}, Total: 100}, *mismatch)
 }
 
+func TestCheckRounding(t *testing.T) {
+	tests := map[string]struct {
+		weight       int32
+		ownersWeight int64
+		want         string
+	}{
+		"the whole total":             {33, 100, ""},
+		"an exact share":              {50, 2, ""},
+		"no weight":                   {0, 2, ""},
+		"less than a point too high":  {25, 90, ""},
+		"an owner without any weight": {10, 0, ""},
+		"far too high":                {10, 2, "a share of 10 in 100 is rounded up to 50%"},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			err := split.CheckRounding(test.weight, 100, test.ownersWeight)
+			testkit.Equal(t, test.want != "", err != nil)
+			testkit.Equal(t, true, strings.Contains(fmt.Sprint(err), test.want))
+		})
+	}
+}
+
 func TestLower(t *testing.T) {
 	for name, c := range map[string]struct {
 		start   string

@@ -7,7 +7,8 @@ import (
 )
 
 // directionOf compares the request with the weights on the named Ingresses. If
-// it can read none there, it looks at the other Ingresses that the owner holds.
+// it can read none there, it looks at the other Ingresses that the owner holds,
+// and then at the recorded actions that the request does not name.
 func (c *call) directionOf(request *Request) routing.Direction {
 	step := routing.Step{Others: routing.Share{Total: int64(request.Split.Total)}}
 	for _, other := range request.Split.Others {
@@ -27,5 +28,16 @@ func (c *call) directionOf(request *Request) routing.Direction {
 			}
 		}
 	}
+	if !step.HasSeenWeights() {
+		c.observeRecordedActions(request, &step)
+	}
 	return step.Direction()
+}
+
+func (c *call) observeRecordedActions(request *Request, step *routing.Step) {
+	for _, e := range c.edits {
+		for _, entry := range weights.EntriesFor(e.draft, &request.Split) {
+			weights.Observe(e.draft, entry.Key, &request.Split, step)
+		}
+	}
 }

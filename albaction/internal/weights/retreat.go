@@ -170,5 +170,25 @@ func Verify(d *draft.Draft, key rules.ActionKey, s *Split) error {
 		return fault.Invalid(action.GroupsPath(),
 			"the action's own groups take all traffic, and %s gets none; give it a weight there, or remove the other groups", s.Stable.Label())
 	}
+	return checkRounding(&action, s)
+}
+
+// checkRounding reports a canary that keeps too much, because the user's groups
+// leave the owner's too little weight to divide.
+func checkRounding(action *forward.Action, s *Split) error {
+	var ownersWeight int64
+	groups := presentGroups(action)
+	for _, g := range groups {
+		if s.namesOnAnyPort(g.Backend) {
+			ownersWeight += int64(g.Weight)
+		}
+	}
+	for _, g := range groups {
+		wanted, _ := s.weightFor(g.Backend)
+		err := split.CheckRounding(wanted, s.Total, ownersWeight)
+		if err != nil && g.Weight > 0 {
+			return fault.Invalid(action.GroupsPath(), "%v", err)
+		}
+	}
 	return nil
 }
