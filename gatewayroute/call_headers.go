@@ -75,7 +75,7 @@ func (c *call) findStrays(s Split) {
 // reportStrays says that unrecorded header rules stay.
 func (c *call) reportStrays(route *draft.Draft, targets []spec.Backend) {
 	c.warn(CodeUnrecordedRoute, route, route.Strays(nil)...)
-	c.warn(CodeUnrecordedRoute, route, route.NamelessStrays(targets)...)
+	c.warn(CodeUnrecordedRoute, route, route.NamelessStrays(targets, draft.LastRules)...)
 }
 
 // leaveStrays is reportStrays for a verb that was asked to remove the header
@@ -97,10 +97,10 @@ func (c *call) doubtRemoval(route *draft.Draft) {
 
 // removeAllHeaderRules is an abort's removal of header rules, recorded or not.
 func (c *call) removeAllHeaderRules(route *draft.Draft, targets []spec.Backend) {
-	route.RemoveHeaderRoutes(nil)
+	c.fail(route, route.RemoveHeaderRoutes(nil)...)
 	c.fail(route, route.RemoveStrays(targets)...)
 	c.doubtRemoval(route)
-	nameless := route.NamelessStrays(targets)
+	nameless := route.NamelessStrays(targets, draft.AllRules)
 	c.warn(CodeUnrecordedRoute, route, nameless...)
 	if !route.IsHeld() {
 		// The record may have been lost, so the rules may well be the owner's.

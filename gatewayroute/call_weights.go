@@ -11,18 +11,25 @@ import (
 	"github.com/noclobber/noclobber/internal/routing"
 )
 
+// directionOf compares the split with the weights on the named routes. If it
+// can read none there, it looks at the rules that the record gives to the owner.
 func (c *call) directionOf(s Split) routing.Direction {
 	step := routing.Step{Others: routing.Share{Weight: s.othersWeight(), Total: int64(s.total())}}
 	for _, route := range c.named {
 		route.See(s.in(route.Route.Namespace), &step)
+	}
+	if !step.HasSeenWeights() {
+		for _, route := range c.routes() {
+			route.SeeRecorded(s.in(route.Route.Namespace), &step)
+		}
 	}
 	return step.Direction()
 }
 
 // setWeights edits the named routes, and cleans up the others.
 func (c *call) setWeights(s Split) {
-	splitErr := s.validate()
-	c.checkInput(errors.Join(splitErr, c.requireRoutes(), c.checkRuleNames(s.Rules)))
+	splitErr := errors.Join(s.validate(), c.checkRuleNames(s.Rules))
+	c.checkInput(errors.Join(splitErr, c.requireRoutes()))
 	direction := c.report.Direction
 	if direction == routing.Raise && c.inputErr != nil {
 		return
@@ -74,6 +81,7 @@ func (c *call) reportOutcome(route *draft.Draft, outcome draft.Outcome) {
 }
 
 func (c *call) release(route *draft.Draft, promoted spec.Backend) {
+	c.fail(route, route.RemoveHeaderRoutes(nil)...)
 	err := errors.Join(route.RecordErr, route.Release(promoted))
 	c.fail(route, err)
 	if err == nil && len(route.Route.Faults) == 0 {

@@ -50,6 +50,7 @@ func check(opened *draft.Draft, services []*corev1.Service) []Finding {
 		rule := &route.Rules[i]
 		matchCount += len(rule.Matches)
 		found.AddErrors(CodeGatewayLimit, rule.CheckLimits()...)
+		found.AddErrors(CodeGatewayLimit, rule.CheckNames()...)
 		if len(rule.Refs) > 0 && rule.TotalWeight() == 0 {
 			found.Add(CodeZeroWeights, rule.RefsPath(), "all weights are zero, so the rule's requests fail; give a backend a weight")
 		}

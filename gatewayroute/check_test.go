@@ -75,6 +75,17 @@ func TestCheck(t *testing.T) {
 		"a Service without a port": {
 			httpRoute("shop", `backendRefs: [{name: stable}]`), gatewayroute.CodeGatewayLimit, refs + "[0].port", "needs a port",
 		},
+		"a capital in a rule's name": {
+			httpRoute("shop", `name: Web, `+stableOnly), gatewayroute.CodeGatewayLimit, "spec.rules[0].name", `"Web"`,
+		},
+		"a header twice in a match": {
+			httpRoute("shop", `matches: [{headers: [{name: x-a, value: b}, {name: X-A, value: c}]}]`),
+			gatewayroute.CodeGatewayLimit, "spec.rules[0].matches[0].headers[1]", `"X-A" twice`,
+		},
+		"a query parameter twice in a match": {
+			httpRoute("shop", `matches: [{queryParams: [{name: q, value: b}, {name: Q, value: c}, {name: q, value: d}]}]`),
+			gatewayroute.CodeGatewayLimit, "spec.rules[0].matches[0].queryParams[2]", `"q" twice`,
+		},
 		"a negative weight": {
 			httpRoute("shop", `backendRefs: [{name: stable, port: 80, weight: -1}]`), malformedRoute, refs + "[0].weight", "whole number",
 		},

@@ -260,6 +260,53 @@ func TestHeaderRuleThatAPersonTookOver(t *testing.T) {
 	s.wantCodes(notApplied)
 }
 
+// removals are the three ways to end a header route.
+var removals = map[string]func(*scene){
+	"Abort":              func(s *scene) { s.abort(canaryAt(0)) },
+	"RemoveHeaderRoutes": func(s *scene) { s.removeHeaderRoutes() },
+	"Release":            (*scene).release,
+}
+
+func TestRemovalAfterAPersonEditsTheRules(t *testing.T) {
+	bases := []string{at("/a") + stableOnly, at("/b") + stableOnly}
+	setValue := func(rules ...int) func(*scene) {
+		return func(s *scene) {
+			for _, i := range rules {
+				mapsOf(mapsOf(s.rule(i)["matches"])[0]["headers"])[0]["value"] = "yes"
+			}
+		}
+	}
+	tests := map[string]struct {
+		edit        func(*scene)
+		left, codes []string
+	}{
+		"another value in the first rule":  {edit: setValue(2)},
+		"another value in the second rule": {edit: setValue(3)},
+		"another value in both":            {edit: setValue(2, 3)},
+		"no matches in the first rule":     {edit: func(s *scene) { delete(s.rule(2), "matches") }},
+		"a renamed rule": {
+			edit: func(s *scene) { s.rule(3)["name"] = "mine" },
+			left: []string{"mine: /b X-Preview=on -> canary=1"}, codes: []string{notApplied},
+		},
+		"a manifest with a plain rule of the route's name": {
+			edit: func(s *scene) { s.apply(append(bases, "name: preview, "+at("/pre")+canaryOnly)...) },
+			left: []string{"preview: /pre -> canary"},
+		},
+	}
+	for name, test := range tests {
+		for verb, remove := range removals {
+			t.Run(name+"/"+verb, func(t *testing.T) {
+				s := newScene(t, httpRoute("shop", bases...))
+				s.setHeaderRoute(preview())
+				test.edit(s)
+				remove(s)
+				s.wantRules(append([]string{"/a -> stable", "/b -> stable"}, test.left...)...)
+				s.wantCodes(test.codes...)
+			})
+		}
+	}
+}
+
 // The rules are as Argo's Gateway API plugin leaves them, or as this package does once its record is lost.
 func TestUnrecordedHeaderRules(t *testing.T) {
 	copyAt := func(path string) string {
@@ -295,6 +342,12 @@ func TestUnrecordedHeaderRules(t *testing.T) {
 		s := newScene(t, httpRoute("shop", nameless...))
 		s.abort(canaryAt(50))
 		s.wantRules(append(slices.Clone(atRest), "/a X-Preview=on -> canary", "/b X-Preview=on -> canary")...)
+		s.wantCodes(unrecordedRoute, notApplied)
+	})
+	t.Run("an abort reports a nameless one that is not last", func(t *testing.T) {
+		s := newScene(t, httpRoute("shop", at("/a")+halfway, copyAt("/a"), at("/new")+legacyOnly))
+		s.abort(canaryAt(50))
+		s.wantRules("/a -> stable=100 canary=0", "/a X-Preview=on -> canary", "/new -> legacy")
 		s.wantCodes(unrecordedRoute, notApplied)
 	})
 	for name, rules := range map[string][]string{"named": named, "nameless": nameless} {

@@ -133,7 +133,7 @@ func TestRetreatWithABadSplitGoesByTheRecord(t *testing.T) {
 		"no others":         {gatewayroute.Split{Stable: backend{Name: "stable"}}, nil},
 		"a mistyped canary": {gatewayroute.Split{Stable: backend{Name: "stable"}, Others: backends{{Name: "canry"}}}, nil},
 		"a mistyped stable": {gatewayroute.Split{Stable: backend{Name: "stabel"}, Others: backends{{Name: "canary"}}}, []string{notApplied}},
-		"a mistyped rule":   {gatewayroute.Split{Stable: backend{Name: "stable"}, Rules: []string{"wbe"}}, []string{invalidInput, notApplied}},
+		"a mistyped rule":   {gatewayroute.Split{Stable: backend{Name: "stable"}, Rules: []string{"wbe"}}, []string{invalidInput}},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
@@ -144,6 +144,40 @@ func TestRetreatWithABadSplitGoesByTheRecord(t *testing.T) {
 			s.wantCodes(test.codes...)
 		})
 	}
+}
+
+func TestGradualRetreatWithWrongNamesGoesByTheRecord(t *testing.T) {
+	tests := map[string]func(*scene, *gatewayroute.Split){
+		"the user has renamed the rule": func(s *scene, _ *gatewayroute.Split) { s.rule(0)["name"] = "site" },
+		"a mistyped rule":               func(_ *scene, split *gatewayroute.Split) { split.Rules = []string{"wbe"} },
+		"a mistyped route":              func(s *scene, _ *gatewayroute.Split) { s.router.Routes = []string{"shpo"} },
+		"no route":                      func(s *scene, _ *gatewayroute.Split) { s.router.Routes = nil },
+		"no stable backend":             func(_ *scene, split *gatewayroute.Split) { split.Stable.Name = "" },
+	}
+	for name, damage := range tests {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t, httpRoute("shop", "name: web, "+stableOnly))
+			split := canaryAt(50)
+			split.Rules = []string{"web"}
+			s.setWeights(split)
+			damage(s, &split)
+
+			split.Others[0].Weight = 20
+			s.setWeights(split)
+			testkit.Equal(t, []any{int64(80), int64(20)}, []any{s.ref(0, 0)["weight"], s.ref(0, 1)["weight"]})
+			testkit.Equal(t, true, len(s.last.Findings) > 0)
+
+			split.Others[0].Weight = 21
+			testkit.Refused(t, s.tryWeights(split))
+		})
+	}
+}
+
+func TestGradualRetreatSaysWhereWeightsAreTooCoarse(t *testing.T) {
+	s := newScene(t, httpRoute("shop", `backendRefs: [`+stableRef+`, {name: canary, port: 80}, {name: legacy, port: 80, weight: 2}]`))
+	s.setWeights(canaryAt(10))
+	s.wantRules("-> stable canary legacy=2")
+	s.wantCodes(notApplied)
 }
 
 func TestNewerRecordIsNeverDropped(t *testing.T) {

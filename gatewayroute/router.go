@@ -88,7 +88,7 @@ func (r Router) RemoveHeaderRoutes(live []*Route, names ...string) Changes {
 	c.checkInput(nil)
 	for _, route := range c.routes() {
 		c.leaveStrays(route, names)
-		route.RemoveHeaderRoutes(names)
+		c.fail(route, route.RemoveHeaderRoutes(names)...)
 	}
 	c.rebuildHeaderRules("")
 	return c.finishRetreat()

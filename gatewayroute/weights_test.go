@@ -188,6 +188,19 @@ func TestAddedBackendHasTheStableOnesFilters(t *testing.T) {
 	testkit.Equal[any](t, []any{"a person's"}, s.ref(0, 1)["filters"])
 }
 
+func TestRuleThatTheUserTurnedOffStaysOff(t *testing.T) {
+	const off = `backendRefs: [{name: stable, port: 80, weight: 0}]`
+	s := newScene(t, httpRoute("shop", stableOnly, at("/admin")+off))
+	s.setWeights(canaryAt(100))
+	s.wantRules("-> stable=0 canary=100", "/admin -> stable=0")
+	s.wantCodes(gatewayroute.CodeZeroWeights)
+
+	// A person who removes the canary has not turned the first rule off.
+	s.apply(off, at("/admin")+off)
+	s.abort(canaryAt(100))
+	s.wantRules("-> stable=100", "/admin -> stable=0")
+}
+
 func TestEndedExperimentIsRemoved(t *testing.T) {
 	s := newScene(t, httpRoute("shop", bothListed))
 	split := canaryAt(10)
@@ -252,6 +265,10 @@ func TestUserEditsInMidRollout(t *testing.T) {
 		"the stable backend is removed": {
 			func(s *scene) { s.apply(`backendRefs: [{name: canary, port: 80, weight: 50}]`, at("/api")+stableOnly) },
 			[]string{"-> canary=60 stable=40", "/api -> stable=40 canary=60"}, []string{"-> stable=100", "/api -> stable"},
+		},
+		"the manifest points the rule at the canary": {
+			func(s *scene) { s.apply(canaryOnly, at("/api")+stableOnly) },
+			[]string{"-> canary", "/api -> stable=40 canary=60"}, []string{"-> canary", "/api -> stable"},
 		},
 		"the record is lost": {
 			(*scene).loseRecord, []string{"-> stable=40 canary=60"}, []string{"-> stable=100 canary=0"},

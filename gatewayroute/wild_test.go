@@ -100,7 +100,9 @@ func (w *wildRoute) step(r testkit.Rand) error {
 	// A retreat that could only lower a weight may leave it so low that the repeat is a raise, and is refused.
 	repeat, _ := call(w.route)
 	// It may take a second call to settle who holds a rule that is ambiguous or contested.
-	mustSettle := !isAmbiguous(w.route) && router.Gone == nil
+	owners, _ := gatewayroute.Owners(w.route)
+	isContested := router.Gone != nil || (len(owners) > 1 && slices.Contains(codesOf(changes.Findings), notApplied))
+	mustSettle := !isAmbiguous(w.route) && !isContested
 	switch {
 	case len(repeat.Update) > 0 && mustSettle:
 		err = fmt.Errorf("a repeat writes %q %v", summarize(repeat.Update[0]), repeat.Update[0].GetAnnotations())

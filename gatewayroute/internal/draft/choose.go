@@ -28,6 +28,8 @@ type view struct {
 	userListsStable bool
 	// userListsPair is true if the user lists the stable backend with one of Others.
 	userListsPair bool
+	// isClosed is true if the user has turned the rule off, with a weight of 0 for the stable backend.
+	isClosed bool
 	// settled is the claim of a rule with this view that has been found to need no edit, or nil.
 	settled *ledger.Claim
 }
@@ -37,6 +39,10 @@ func (d *Draft) choose(s Split, direction routing.Direction) []choice {
 	candidates := d.candidates(s, direction)
 	if len(s.RuleNames) > 0 {
 		return candidates
+	}
+	someAreOpen := slices.ContainsFunc(candidates, func(c choice) bool { return !c.isClosed })
+	if someAreOpen {
+		candidates = slices.DeleteFunc(candidates, func(c choice) bool { return c.isClosed })
 	}
 	someListPair := slices.ContainsFunc(candidates, func(c choice) bool { return c.userListsPair })
 	someListStable := slices.ContainsFunc(candidates, func(c choice) bool { return c.userListsStable && !c.portChanged })
@@ -97,6 +103,10 @@ func (d *Draft) look(r *rule, s Split, direction routing.Direction, stableIsList
 	c.isCandidate = c.hasBackendOfSplit() && !c.belongsToFormerStable()
 	c.userListsStable = c.userLists(c.split.Stable)
 	c.userListsPair = c.userListsStable && slices.ContainsFunc(c.split.Others, func(other Other) bool { return c.userLists(other.Backend) })
+	// In mid-rollout, a rule is also left without weight when a person removes a canary that had it all.
+	stored := r.storedClaim(d.editor.Owner)
+	wasAtRest := stored == nil || !stored.Moved
+	c.isClosed = wasAtRest && c.userListsStable && !c.userListsPair && r.TotalWeight() == 0
 	return c
 }
 
@@ -128,27 +138,6 @@ func (c choice) userLists(backend spec.Backend) bool {
 	}
 	held := c.claim.Find(ref.Backend)
 	return held == nil || !held.Added
-}
-
-// See shows a step the present weights of the rules that the split applies to.
-func (d *Draft) See(s Split, step *routing.Step) {
-	sameView := func(a, b choice) bool { return a.view == b.view }
-	for _, c := range slices.CompactFunc(d.choose(s, routing.Retreat), sameView) {
-		sum := c.split.weightIn(c.rule, c.claim)
-		present := func(backend spec.Backend) routing.Share {
-			return routing.Share{Weight: c.rule.WeightOf(backend), Total: sum}
-		}
-		total := int64(s.Total)
-		for _, other := range c.split.Others {
-			// A split that names its stable backend twice has no weight to compare.
-			if other.Backend != c.split.Stable {
-				step.SeeOther(present(other.Backend), routing.Share{Weight: int64(other.Weight), Total: total})
-			}
-		}
-		if c.claim.HasOther(c.split.Stable) {
-			step.SeePromoted(present(c.split.Stable), routing.Share{Weight: total - step.Others.Weight, Total: total})
-		}
-	}
 }
 
 // HasRule reports whether the route has a rule of this name.

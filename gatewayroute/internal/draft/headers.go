@@ -44,8 +44,33 @@ func (d *Draft) PutHeaderRoute(route ledger.HeaderRoute) error {
 	return errors.Join(errs...)
 }
 
-// RemoveHeaderRoutes removes the editor's recorded routes of these names, or all of them.
-func (d *Draft) RemoveHeaderRoutes(names []string) { d.removeHeaderRoutes(d.editor.Owner, names) }
+// RemoveHeaderRoutes removes the editor's recorded routes of these names, or all
+// of them. The errors name the rules that still do the work of such a route.
+func (d *Draft) RemoveHeaderRoutes(names []string) []error {
+	var errs []error
+	for i := range d.ledger.HeaderRoutes {
+		route := &d.ledger.HeaderRoutes[i]
+		if route.Owner == d.editor.Owner && (len(names) == 0 || slices.Contains(names, route.Name)) {
+			errs = append(errs, d.usersRulesLike(route)...)
+		}
+	}
+	d.removeHeaderRoutes(d.editor.Owner, names)
+	return errs
+}
+
+// usersRulesLike finds the rules of the user's that have the matches and the target
+// of one of a route's rules, such as a header rule that a person has renamed.
+func (d *Draft) usersRulesLike(route *ledger.HeaderRoute) []error {
+	var errs []error
+	for _, r := range d.rules {
+		hasSameMatches := slices.ContainsFunc(route.Rules, func(written ledger.HeaderRule) bool { return written.Key == r.key })
+		if r.isUsers() && hasSameMatches && r.sendsOnlyTo(route.Target) {
+			errs = append(errs, fault.Invalid(r.Path(), "header route %q is removed, but this rule is a person's and also sends requests with %s to %s; "+
+				"remove it unless that is meant", route.Name, route.Headers[0].Name, route.Target))
+		}
+	}
+	return errs
+}
 
 func (d *Draft) removeHeaderRoutes(owner string, names []string) {
 	isDoomed := func(id routeID) bool {

@@ -14,29 +14,53 @@ func (d *Draft) pairHeaderRules() {
 	// pairs equal rules rightly, even without their names.
 	for i := range slices.Backward(d.stored.HeaderRoutes) {
 		route := &d.stored.HeaderRoutes[i]
-		for _, written := range slices.Backward(route.Rules) {
-			for _, r := range slices.Backward(d.rules) {
-				if !r.isCopy() && r.isHeaderRule(route, written) {
-					r.copyOf = idOf(route)
-					break
-				}
-			}
+		unpaired := d.pairRulesOf(route, route.Rules, (*rule).isHeaderRule)
+		// Applying a manifest removes all of a route's rules. While one is there,
+		// the others are still the owner's, however a person has edited their matches.
+		if len(unpaired) < len(route.Rules) {
+			d.pairRulesOf(route, unpaired, (*rule).hasNameAndTarget)
 		}
 	}
+}
+
+// A headerRuleTest says whether a rule is the one that a header route has written.
+type headerRuleTest func(r *rule, route *ledger.HeaderRoute, written ledger.HeaderRule) bool
+
+// pairRulesOf marks a rule for each of written, and returns those for which none fits.
+func (d *Draft) pairRulesOf(route *ledger.HeaderRoute, written []ledger.HeaderRule, fits headerRuleTest) []ledger.HeaderRule {
+	var unpaired []ledger.HeaderRule
+	for _, wanted := range slices.Backward(written) {
+		var found *rule
+		for _, r := range d.rules {
+			if !r.isCopy() && fits(r, route, wanted) {
+				found = r
+			}
+		}
+		if found == nil {
+			unpaired = append(unpaired, wanted)
+		} else {
+			found.copyOf = idOf(route)
+		}
+	}
+	return unpaired
+}
+
+func (r *rule) hasNameAndTarget(route *ledger.HeaderRoute, written ledger.HeaderRule) bool {
+	return r.Name == written.Name && r.sendsOnlyTo(route.Target)
 }
 
 // isHeaderRule is false once a user has renamed the rule or changed its backends.
 func (r *rule) isHeaderRule(route *ledger.HeaderRoute, written ledger.HeaderRule) bool {
 	switch {
-	case !r.sendsOnlyTo(route.Target):
-		return false
 	case r.Name == "":
-		return r.key == written.Key
-	case r.Name != written.Name:
+		return r.key == written.Key && r.sendsOnlyTo(route.Target)
+	case !r.hasNameAndTarget(route, written):
 		return false
+	case r.Name == route.Name:
+		return r.alwaysMatchesHeaders()
 	default:
 		// A manifest may bring a rule of the user's under a name such as preview-2.
-		return r.Name == route.Name || r.Matches[0].Requires(route.Headers[0])
+		return r.Matches[0].Requires(route.Headers[0])
 	}
 }
 
@@ -67,7 +91,7 @@ var pairings = []pairing{
 		return claim.Moved && r.Has(onPossiblePorts(&claim.Stable)) && r.sendsToOthersOf(claim)
 	}},
 	{needsKey: true, fits: func(r *rule, claim *ledger.Claim) bool {
-		return r.Has(onPossiblePorts(&claim.Stable)) || (claim.Moved && r.sendsToOthersOf(claim))
+		return r.Has(onPossiblePorts(&claim.Stable)) || (claim.Moved && r.sendsToOthersOf(claim) && !r.isPointedAwayFrom(claim))
 	}},
 	{needsKey: false, fits: func(r *rule, claim *ledger.Claim) bool {
 		return r.Has(claim.Stable.Backend)
@@ -94,6 +118,12 @@ func (r *rule) isAsRecorded(claim *ledger.Claim) bool {
 // sendsToOthersOf reports whether one of the claim's Others, on any port, has weight.
 func (r *rule) sendsToOthersOf(claim *ledger.Claim) bool {
 	return slices.ContainsFunc(claim.Others, func(other ledger.Target) bool { return r.WeightOf(onPossiblePorts(&other)) > 0 })
+}
+
+// isPointedAwayFrom reports whether the user has written another backend in place
+// of the stable one. What is left of a split would not have the default weight of 1.
+func (r *rule) isPointedAwayFrom(claim *ledger.Claim) bool {
+	return !claim.Stable.Added && len(r.Refs) == 1 && r.Refs[0].Weight == 1
 }
 
 // onPossiblePorts returns a target on any port that the user may have moved it to.

@@ -30,6 +30,7 @@ func (d *Draft) splitRule(c choice, direction routing.Direction, outcome *Outcom
 
 	err = d.plan(c, direction)
 	if err == nil {
+		outcome.Failed = append(outcome.Failed, c.checkRounding()...)
 		return
 	}
 	if direction == routing.Retreat {
@@ -41,6 +42,19 @@ func (d *Draft) splitRule(c choice, direction routing.Direction, outcome *Outcom
 		}
 	}
 	outcome.Failed = append(outcome.Failed, err)
+}
+
+// checkRounding reports a canary that keeps too much, because the user's backends
+// leave the owner's too little weight to divide.
+func (c choice) checkRounding() []error {
+	var errs []error
+	for _, other := range c.split.Others {
+		err := split.CheckRounding(other.Weight, c.split.Total, c.split.weightIn(c.rule, nil))
+		if err != nil {
+			errs = append(errs, fault.Invalid(c.rule.RefsPath(), "%v", err))
+		}
+	}
+	return errs
 }
 
 // plan applies the split policy to one rule, and claims the rule.

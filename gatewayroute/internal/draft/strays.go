@@ -137,10 +137,20 @@ func (d *Draft) headersBeyondBase(r *rule) []match.Condition {
 	return fewest
 }
 
+// A Scope says how far to look for header rules that have neither a name nor a record.
+type Scope int
+
+const (
+	// LastRules stops at the first other rule from the end, since header rules are appended.
+	LastRules Scope = iota
+	// AllRules also finds those that a user has put a rule after, and more rules that are the user's.
+	AllRules
+)
+
 // namelessStrays returns the rules that may be strays from an API server or a
-// plugin that keeps no rule names. Header rules are appended, so only the last
-// rules count. A user may have written the same, so nothing removes them unasked.
-func (d *Draft) namelessStrays(targets []spec.Backend) []*rule {
+// plugin that keeps no rule names. A user may have written the same, so nothing
+// removes them unasked.
+func (d *Draft) namelessStrays(targets []spec.Backend, scope Scope) []*rule {
 	if len(d.editor.RouteNames) == 0 {
 		return nil
 	}
@@ -149,17 +159,19 @@ func (d *Draft) namelessStrays(targets []spec.Backend) []*rule {
 		if !r.isUsers() {
 			continue
 		}
-		if r.Name != "" || !r.mayBeStray(targets) || len(d.headersBeyondBase(r)) == 0 {
+		looksLikeCopy := r.Name == "" && r.mayBeStray(targets) && len(d.headersBeyondBase(r)) > 0
+		if looksLikeCopy {
+			found = append(found, r)
+		} else if scope == LastRules {
 			break
 		}
-		found = append(found, r)
 	}
 	return found
 }
 
 // adoptNameless marks the nameless strays that add just the route's headers to their base.
 func (d *Draft) adoptNameless(route *ledger.HeaderRoute) {
-	for _, r := range d.namelessStrays([]spec.Backend{route.Target}) {
+	for _, r := range d.namelessStrays([]spec.Backend{route.Target}, LastRules) {
 		if slices.EqualFunc(d.headersBeyondBase(r), route.Headers, isSameHeader) {
 			r.strayOf = route.Name
 		}
@@ -207,11 +219,11 @@ func (d *Draft) Strays(names []string) []error {
 }
 
 // NamelessStrays returns an error for each rule without a name that looks like a header rule to one of targets.
-func (d *Draft) NamelessStrays(targets []spec.Backend) []error {
+func (d *Draft) NamelessStrays(targets []spec.Backend, scope Scope) []error {
 	var errs []error
-	for _, r := range d.namelessStrays(targets) {
+	for _, r := range d.namelessStrays(targets, scope) {
 		errs = append(errs, fault.Invalid(r.Path(), "the rule looks like a header route to %s, but it has no name and no record, "+
-			"so even an abort keeps it; remove it or, if it is yours, name it or move it up", r.Refs[0].Backend))
+			"so even an abort keeps it; remove it or, if it is yours, name it or put it first", r.Refs[0].Backend))
 	}
 	return errs
 }

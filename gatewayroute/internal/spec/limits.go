@@ -2,6 +2,9 @@ package spec
 
 import (
 	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/noclobber/noclobber/gatewayroute/internal/match"
 	"github.com/noclobber/noclobber/internal/fault"
@@ -69,6 +72,39 @@ func (r *Rule) CheckLimits() []error {
 	if r.rewritesPrefix() && (len(r.Matches) != 1 || r.Matches[0].Path.Type != match.PathPrefix) {
 		errs = append(errs, fault.Invalid(r.Path().Child("matches"),
 			"the API allows ReplacePrefixMatch only in a rule with one PathPrefix match; divide the rule"))
+	}
+	return errs
+}
+
+// CheckNames returns an error for a rule name that the API server refuses, and
+// for a header or query parameter that a match names twice.
+func (r *Rule) CheckNames() []error {
+	var errs []error
+	if r.Name != "" && len(validation.IsDNS1123Subdomain(r.Name)) > 0 {
+		errs = append(errs, fault.Invalid(r.Path().Child("name"),
+			"the API refuses the rule name %q; use lowercase letters, digits, hyphens and dots", r.Name))
+	}
+	sameCase := func(a, b string) bool { return a == b }
+	for i := range r.Matches {
+		// The API server admits a header again in another case, and gateways then ignore it.
+		errs = append(errs, r.checkRepeats(i, "headers", r.Matches[i].Headers, strings.EqualFold)...)
+		errs = append(errs, r.checkRepeats(i, "queryParams", r.Matches[i].Query, sameCase)...)
+	}
+	return errs
+}
+
+func (r *Rule) checkRepeats(matchIndex int, list string, conditions []match.Condition, sameName func(a, b string) bool) []error {
+	// Each name is compared with each other, which is quick only within the limits.
+	if len(conditions) > MaxHeaders {
+		return nil
+	}
+	var errs []error
+	for i, condition := range conditions {
+		isRepeat := slices.ContainsFunc(conditions[:i], func(earlier match.Condition) bool { return sameName(earlier.Name, condition.Name) })
+		if isRepeat {
+			errs = append(errs, fault.Invalid(r.Path().Child("matches").Index(matchIndex).Child(list).Index(i),
+				"the match names %q twice, and the API allows it once; give each value a match of its own", condition.Name))
+		}
 	}
 	return errs
 }

@@ -139,12 +139,29 @@ func (w *World) judgeAtRest() error {
 // judgeNoHeaderRules allows a header rule after an abort only with a lost record and a finding.
 func (w *World) judgeNoHeaderRules(changes gatewayroute.Changes) error {
 	for _, s := range w.sites {
-		excused := s.lostRecord && hasCode(changes, gatewayroute.CodeUnrecordedRoute)
+		isReported := hasCode(changes, gatewayroute.CodeUnrecordedRoute)
+		excused := s.lostRecord && (isReported || s.headerRulesPassForUsers())
 		if len(s.userRules()) != len(decode(s.live).Spec.Rules) && !excused {
 			return errors.New("a header rule stays")
 		}
 	}
 	return nil
+}
+
+// headerRulesPassForUsers is true if each header rule has no name, and the user has
+// moved its base behind it. That is how people write such a rule themselves.
+func (s *site) headerRulesPassForUsers() bool {
+	written := decode(s.manifest).Spec.Rules
+	stored := rulesOf(s.live)
+	basesPassed := map[string]bool{}
+	for i, r := range decode(s.live).Spec.Rules {
+		if slices.ContainsFunc(written, r.isSameRule) {
+			basesPassed[r.mark()] = true
+		} else if basesPassed[r.mark()] || stored[i].(fields)["name"] != nil {
+			return false
+		}
+	}
+	return true
 }
 
 // routesAsWritten returns the live routes with and without the header rules.
