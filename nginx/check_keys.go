@@ -19,10 +19,15 @@ func (o *objectCheck) has(name string) bool {
 
 func (o *objectCheck) keyPath(name string) *field.Path { return fault.Annotation(o.prefix.Key(name)) }
 
-// checkKeyNames finds keys that look like canary keys, and that nginx does not know.
+// checkKeyNames finds keys that have a second prefix, and keys that look like
+// canary keys and that nginx does not know.
 func (o *objectCheck) checkKeyNames() {
 	for key := range o.ing.Annotations {
 		name := o.prefix.Name(key)
+		if strings.Contains(name, "/") {
+			o.Add(CodeInvalidCanary, fault.Annotation(key), "the key has two prefixes, so the API server refuses the Ingress; write %s", name)
+			continue
+		}
 		lowerName := strings.ToLower(name)
 		if !strings.HasPrefix(lowerName, keys.Canary) || keys.IsKnown(name) {
 			continue

@@ -319,6 +319,10 @@ func TestCheckAnnotations(t *testing.T) {
 			canary: keys{"canary-by-query": "a"},
 			code:   ignored, key: "canary-by-query", says: "no such key",
 		},
+		"a key with a second prefix": {
+			canary: keys{"a.io/canary-by-header": "X-A"},
+			code:   invalid, key: "a.io/canary-by-header", says: "write a.io/canary-by-header",
+		},
 		"a key with capitals": {
 			canary: keys{"Canary-By-Cookie": "a"},
 			code:   ignored, key: "Canary-By-Cookie", says: "write canary-by-cookie",

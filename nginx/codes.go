@@ -10,8 +10,9 @@ type Finding = noclobber.Finding
 
 // These are the codes of the findings of [Check]. A [Router] gives them too.
 const (
-	// CodeInvalidCanary is for a value that nginx blanks or misreads, and for a
-	// canary that it drops or fails on. A Router also gives it for an invalid [Canary].
+	// CodeInvalidCanary is for a value that nginx blanks or misreads, a key with two
+	// prefixes, and a canary that nginx drops or fails on. A Router also gives it
+	// for an invalid [Canary].
 	CodeInvalidCanary = "invalid-canary"
 	// CodeIgnoredAnnotation is for an annotation that has no effect where it is.
 	CodeIgnoredAnnotation = "ignored-annotation"

@@ -26,7 +26,8 @@ type Router struct {
 //
 // Make the updates first, then the deletions and then the creations. A Router
 // both updates and deletes a canary that has a finalizer, since nginx goes on
-// using it until it is gone.
+// using it until it is gone. The update changes that canary's resourceVersion,
+// so do not make the old one a precondition of the deletion.
 type Changes struct {
 	Create, Update, Delete []*Ingress
 	// Findings are sorted. They include those of [Check] for the stable
