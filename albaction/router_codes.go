@@ -15,8 +15,8 @@ const (
 	// CodePortChanged means that the action has a Service on another port than the
 	// rollout names. A retreat follows the action. Give both the same port before the next raise.
 	CodePortChanged = "port-changed"
-	// CodePrefixChanged means that a retreat was given another annotation prefix
-	// than that of the recorded action, and edited the recorded one. Check the prefix.
+	// CodePrefixChanged means that a retreat to weight 0 was given another annotation
+	// prefix than that of the recorded action, and edited the recorded one. Check the prefix.
 	CodePrefixChanged = "prefix-changed"
 	// CodeRouteSuspended means that a header route has no paths, since its rule would be
 	// refused or would skip its base's login. They come back once that is mended.

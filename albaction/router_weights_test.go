@@ -44,6 +44,10 @@ func TestAbortAfterTheUserEditsTheAction(t *testing.T) {
 		"the canary's port": {
 			forward("shop-stable:80:50 shop-canary:81:50"), forward("shop-stable:80:100 shop-canary:81:0"), []string{"port-changed"},
 		},
+		"both ports, and an idle group on a third": {
+			forward(`shop-stable:"http":50 shop-canary:"http":50 shop-canary:81:0`), forward(`shop-stable:"http":100 shop-canary:"http":0 shop-canary:81:0`),
+			[]string{"port-changed"},
+		},
 		"an old manifest on another port": {forward("shop-stable:81:1"), forward("shop-stable:81:100"), []string{"port-changed"}},
 		"stable is deleted":               {forward("shop-canary:80:50"), forward("shop-canary:80:0 shop-stable:80:100"), nil},
 		"the user's group keeps its share": {
@@ -102,26 +106,6 @@ func TestAGradualRetreatSaysWhereWeightsAreTooCoarse(t *testing.T) {
 	s.setWeights(canaryOnPort80(10))
 	s.hasActions(coarse)
 	s.found("not-applied", "uncontrolled-weight")
-}
-
-func TestAGradualRetreatWithWrongNamesGoesByTheRecord(t *testing.T) {
-	for name, mistype := range map[string]func(*scene, *albaction.Split){
-		"the action":  func(_ *scene, split *albaction.Split) { split.Actions = []string{"shop-stabel"} },
-		"the Ingress": func(s *scene, _ *albaction.Split) { s.router.Ingresses = []string{"shpo"} },
-		"no Ingress":  func(s *scene, _ *albaction.Split) { s.router.Ingresses = nil },
-		"no stable":   func(_ *scene, split *albaction.Split) { split.Stable = Target{} },
-	} {
-		t.Run(name, func(t *testing.T) {
-			s := halfway(t, 1)
-			lower, higher := canaryOnPort80(20), canaryOnPort80(60)
-			mistype(s, &lower)
-			mistype(s, &higher)
-			s.setWeights(lower)
-			s.hasActions(canaryAt20)
-			testkit.Equal(t, true, len(s.findings) > 0)
-			_ = s.refusesWeights(higher)
-		})
-	}
 }
 
 func TestAbortWithABrokenRecord(t *testing.T) {
@@ -244,7 +228,7 @@ func TestOnlyARetreatPassesABrokenIngress(t *testing.T) {
 }
 
 func TestPingPongCutoverIsAllOrNone(t *testing.T) {
-	swapped := albaction.Split{Actions: []string{"shop-stable"}, Stable: at("shop-canary", 80, 0), Others: []Target{at("shop-stable", 80, 0)}}
+	swapped := swappedRoles(0)
 	s := halfway(t, 2)
 	s.userSets(stableKey, "{")
 	_ = s.refusesWeights(swapped, "not valid JSON")

@@ -1,6 +1,10 @@
 package nginx
 
 import (
+	"maps"
+	"path"
+	"slices"
+
 	"github.com/noclobber/noclobber/internal/routing"
 	"github.com/noclobber/noclobber/nginx/internal/keys"
 )
@@ -56,9 +60,8 @@ func (c *call) isRetreat() bool { return c.report.Direction == routing.Retreat }
 
 // takeAllBack makes the call a retreat that leaves no request to the canary. Its weight is already 0.
 func (c *call) takeAllBack() {
-	for _, name := range keys.RuleNames {
-		delete(c.keys, c.prefix.Key(name))
-	}
+	// A rule under any prefix goes, since the owner's own may be mistyped.
+	maps.DeleteFunc(c.keys, func(key, _ string) bool { return slices.Contains(keys.RuleNames, path.Base(key)) })
 	c.wanted.Rules = keys.Rules{}
 	c.report.Direction = routing.Retreat
 	c.lowersTraffic = true

@@ -16,6 +16,10 @@ func (c *call) decideOutcomes() {
 			"the rollout's weight and total decide this key, so the annotation is left out; remove it"))
 	}
 
+	if len(c.stables.Named)+len(c.stables.Missing) == 0 && !c.isRetreat() {
+		c.report.NotApplied(object, field.Required(field.NewPath("stables"), "name at least one stable Ingress, or no canary gets the weight"))
+	}
+
 	isPaired := map[string]bool{}
 	for _, p := range c.pairs {
 		isPaired[p.canary] = true

@@ -329,7 +329,9 @@ func TestTotalUnder100(t *testing.T) {
 func TestCleanUpWaitsForACompleteList(t *testing.T) {
 	r := atFifty(t)
 	r.router.Stables = nil
-	testkit.Equal(t, writes{}, writesOf(r.setWeight(t, 60)))
+	raised := r.setWeight(t, 60)
+	testkit.Equal(t, writes{}, writesOf(raised))
+	testkit.Equal(t, notApplied, codes(raised.Findings))
 	testkit.Equal(t, writes{Update: []string{canaryA, canaryB}}, writesOf(r.setWeight(t, 40)))
 
 	r.router.Stables = []string{"a", "typo"}
@@ -377,6 +379,15 @@ func TestAbortWithAMistypedPrefix(t *testing.T) {
 	r.setWeight(t, 10)
 	want := keys{prefix + "canary": "true", prefix + "canary-weight": "10", prefix + "canary-by-header": previewHeader}
 	testkit.Equal(t, want, withoutRecord(r.objects[canaryA]))
+}
+
+func TestAbortWithAMistypedPrefixRemovesAQualifiedRule(t *testing.T) {
+	r := atFifty(t)
+	r.router.Canary.Annotations = keys{prefix + "canary-by-header": previewHeader}
+	r.setWeight(t, 50)
+	r.router.Canary.Prefix = "ngnix.ingress.kubernetes.io"
+	r.call(t, r.router.Abort)
+	testkit.Equal(t, reach{}, r.canaryReach())
 }
 
 func TestAbortAmongOtherNamespaces(t *testing.T) {

@@ -64,17 +64,36 @@ func (a *Action) WithPort(backend Backend) Backend {
 	return backend
 }
 
-// Follow returns the backend on the port that the user has moved it to. If the
-// action has it on the same port, on several others or not at all, it is unchanged.
+// Follow returns the backend on the port that the user has moved it to. Of several
+// other ports, that is the one which another Service has too. If the action has the
+// backend on the same port or not at all, or if the port is unclear, it is unchanged.
 func (a *Action) Follow(backend Backend) Backend {
 	if a.Has(backend) || !a.HasOnAnyPort(backend) {
 		return backend
 	}
 	moved := a.WithPort(Backend{Service: backend.Service})
-	if moved.NeedsPort() {
-		return backend
+	if !moved.NeedsPort() {
+		return moved
 	}
-	return moved
+	candidates := a.onSharedPorts(backend.Service)
+	if len(candidates) == 1 {
+		return candidates[0]
+	}
+	return backend
+}
+
+// onSharedPorts returns the Service's groups whose port another Service has too.
+func (a *Action) onSharedPorts(service string) []Backend {
+	var found []Backend
+	for _, own := range a.Groups {
+		sharesPort := func(other Group) bool {
+			return other.Service != "" && other.Service != service && other.Port == own.Port
+		}
+		if own.Service == service && slices.ContainsFunc(a.Groups, sharesPort) {
+			found = append(found, own.Backend)
+		}
+	}
+	return found
 }
 
 // noPort is the value of a port that is left out.

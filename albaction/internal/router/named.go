@@ -3,6 +3,7 @@ package router
 import (
 	"github.com/noclobber/noclobber/albaction/internal/rules"
 	"github.com/noclobber/noclobber/albaction/internal/weights"
+	"github.com/noclobber/noclobber/internal/fault"
 )
 
 // This file edits the actions that a request names.
@@ -13,8 +14,9 @@ func (e *edit) setNamedActions(request *Request) (tookEffect bool) {
 	for _, name := range request.Actions {
 		key := e.Owner.Key(name)
 		isRouted := rules.RoutesTo(e.draft.Ingress(), name)
+		e.doubtPrefix(key, &request.Split)
 		switch {
-		case e.isUnderNewPrefix(key):
+		case e.staysUnderFormerPrefix(key, &request.Split):
 			anyIsInUse = true
 		case isRouted:
 			anyIsInUse = true
@@ -43,29 +45,14 @@ func (e *edit) setNamedActions(request *Request) (tookEffect bool) {
 	return tookEffect
 }
 
-// isUnderNewPrefix reports, with a finding, that a retreat would create an action
-// that the owner already has under another prefix. That is most likely a typo, so
-// the recorded action follows the retreat and no second one is made.
-func (e *edit) isUnderNewPrefix(key rules.ActionKey) bool {
-	if e.isRaise() || key.Prefix() == rules.DefaultPrefix || e.draft.ActionText(key) != "" {
-		return false
-	}
-	for _, entry := range weights.EntriesOf(e.draft) {
-		if entry.Key != key && entry.Key.Name() == key.Name() {
-			e.draft.Findings.Add(CodePrefixChanged, entry.Key.Path(),
-				"the rollout's annotation prefix is %q, but its action is this one, so traffic was taken back here; check the prefix", key.Prefix())
-			return true
-		}
-	}
-	return false
-}
-
 // setAction reports whether the action has taken the whole split. Where it
 // cannot, a retreat still lowers its weights.
 func (e *edit) setAction(key rules.ActionKey, split *weights.Split) bool {
 	caller := weights.Retreat
 	if e.isRaise() {
 		caller = weights.Raise
+	} else if e.keepsRecordedStable(key, split) {
+		return false
 	}
 	err := e.cannotRecord
 	if err == nil {
@@ -84,6 +71,22 @@ func (e *edit) setAction(key rules.ActionKey, split *weights.Split) bool {
 		e.lower(key, split.WithDropped(weights.EntryFor(e.draft, key, split)), err)
 	}
 	return err == nil
+}
+
+// keepsRecordedStable makes a retreat go by the record, and reports true, if the
+// split would send the action's traffic to a new stable Service that does not exist.
+func (e *edit) keepsRecordedStable(key rules.ActionKey, split *weights.Split) bool {
+	if split.Stable.Service == "" || !e.services.Lacks(split.Stable.Service) {
+		return false
+	}
+	entry := weights.EntryFor(e.draft, key, split)
+	if entry == nil || entry.Stable.Backend.SameIgnoringPort(split.Stable) {
+		return false
+	}
+	e.lower(key, weights.ByRecord(entry, split), nil)
+	e.fail(fault.Invalid(key.Path(), "there is no Service %q, so %s stays the stable target; create the Service, or correct its name",
+		split.Stable.Service, entry.Stable.Backend.Label()))
+	return true
 }
 
 // lower takes traffic back on one action, and changes nothing else. refusal is

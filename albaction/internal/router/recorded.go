@@ -7,6 +7,7 @@ import (
 	"github.com/noclobber/noclobber/albaction/internal/routes"
 	"github.com/noclobber/noclobber/albaction/internal/rules"
 	"github.com/noclobber/noclobber/albaction/internal/weights"
+	"github.com/noclobber/noclobber/internal/routing"
 )
 
 // This file edits the actions that the record gives to the owner, where the
@@ -31,6 +32,10 @@ func (e *edit) retreatByRecord(request *Request) {
 		if !isRecorded && mayBeOwners && !weights.IsAbsent(e.draft.ActionText(key)) {
 			foundAnAction = true
 			e.lower(key, &request.Split, nil)
+			if !weights.NamesAllTraffic(e.draft, key, &request.Split) {
+				// With no record, any other group may be the canary that the request fails to name.
+				e.fail(request.Invalid)
+			}
 		}
 	}
 	if !foundAnAction && e.named {
@@ -48,25 +53,39 @@ func (e *edit) leaveFormerActions(request *Request, mayRelease bool) {
 	isNamed := func(key rules.ActionKey) bool {
 		return slices.Contains(request.Actions, key.Name()) && key == e.Owner.Key(key.Name())
 	}
-	if !mayRelease {
-		for _, entry := range weights.EntriesFor(e.draft, &request.Split) {
-			if !isNamed(entry.Key) && !e.isRaise() {
+	var former []rules.ActionKey
+	for _, entry := range weights.EntriesFor(e.draft, &request.Split) {
+		switch {
+		case isNamed(entry.Key):
+		case !mayRelease || e.waitsForAnAction(entry.Key, request):
+			if !e.isRaise() {
 				e.lower(entry.Key, weights.ByRecord(&entry, &request.Split), nil)
 			}
-		}
-		return
-	}
-
-	var former []rules.ActionKey
-	for _, entry := range e.draft.Ledger.ActionsOf(e.Owner.Name) {
-		if !isNamed(entry.Key) {
+		case e.draft.Ledger.Action(entry.Key) != nil:
 			former = append(former, entry.Key)
 			e.releaseAction(&entry)
 		}
+	}
+	if !mayRelease {
+		return
 	}
 	for _, route := range e.draft.Ledger.RoutesOf(e.Owner.Name) {
 		if slices.Contains(former, route.BaseKey()) || route.Key != e.Owner.Key(route.Key.Name()) {
 			routes.Remove(e.draft, func(key rules.ActionKey) bool { return key == route.Key })
 		}
 	}
+}
+
+// waitsForAnAction reports, with a finding, that the request names an action which
+// no named Ingress uses. That name may be a typo for the former action's.
+func (e *edit) waitsForAnAction(former rules.ActionKey, request *Request) bool {
+	for _, name := range request.Actions {
+		usesIt := func(ing *ingress) bool { return rules.RoutesTo(ing, name) }
+		if !slices.ContainsFunc(e.selection.Named, usesIt) {
+			e.draft.Findings.Add(routing.CodeNotApplied, former.Path(),
+				"the rollout no longer names this action, and names %q, which no path uses; correct that name, or remove it", name)
+			return true
+		}
+	}
+	return false
 }

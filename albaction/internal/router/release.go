@@ -45,6 +45,16 @@ func (r *Router) Release(live []*ingress) Changes {
 	return c.finishRetreat()
 }
 
+// noteSwappedRoles records which target the split makes stable, so that a release
+// in the same call as a ping-pong swap does not give the traffic to the old pods.
+func (e *edit) noteSwappedRoles(split *weights.Split) {
+	for _, entry := range weights.EntriesFor(e.draft, split) {
+		if e.draft.Ledger.Action(entry.Key) != nil {
+			e.draft.Ledger.PutAction(entry)
+		}
+	}
+}
+
 // release lets go of the whole Ingress.
 func (e *edit) release() {
 	if e.recordErr != nil {

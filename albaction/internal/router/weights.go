@@ -53,6 +53,7 @@ func (e *edit) setWeights(request *Request) {
 	mayCleanUp := e.selection.MayCleanUp() && request.Invalid == nil && e.cannotRecord == nil
 	switch {
 	case !e.named && mayCleanUp:
+		e.noteSwappedRoles(&request.Split)
 		e.release()
 	case !e.named || request.Invalid != nil:
 		e.retreatByRecord(request)

@@ -88,10 +88,15 @@ func forget(d *draft.Draft, key rules.ActionKey) {
 }
 
 // giveUp leaves a route's name to the user, who has put their own action under
-// it. It takes away those parts of the route that the user did not replace.
+// it. It takes away the route's paths and conditions, unless the user has edited
+// the conditions too.
 func giveUp(d *draft.Draft, route *ledger.Route) {
 	forget(d, route.Key)
 	if !conditions.Contains(d.Annotation(route.Key.Conditions()), conditions.ForHeaders(route.Headers)) {
+		return
+	}
+	added, _ := conditions.AfterHeaders(d.Ingress().Annotations, route.Key.Conditions(), isAmong(route.Headers), nil)
+	if len(added) > 0 {
 		return
 	}
 	d.RewritePaths(rules.WithoutCopies(route.Key.Name(), route.Base))

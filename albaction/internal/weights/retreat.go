@@ -32,15 +32,18 @@ func (s *Split) isStable(backend forward.Backend) bool {
 	return !isOther && s.Stable.SameIgnoringPort(backend)
 }
 
-// EntriesFor is [EntriesOf] for a caller that has a split. An entry that is
-// adopted from argo-rollouts only guesses which target is stable, from the order
-// of the groups. The split corrects that guess.
+// EntriesFor is [EntriesOf] for a caller that has a split, which may know better
+// which target is stable. Ping-pong swaps the two roles after the entry is written,
+// and an entry that is adopted from argo-rollouts only guesses them.
 func EntriesFor(d *draft.Draft, s *Split) []ledger.Action {
 	entries := EntriesOf(d)
 	for i := range entries {
 		entry := &entries[i]
-		if d.Ledger.Action(entry.Key) == nil && s.promotesACanaryOf(entry) {
+		isGuessed := d.Ledger.Action(entry.Key) == nil
+		_, demotesStable := s.weightFor(entry.Stable.Backend)
+		if s.promotesACanaryOf(entry) && (isGuessed || demotesStable) {
 			index := slices.IndexFunc(entry.Others, func(held ledger.Held) bool { return s.isStable(held.Backend) })
+			entry.Others = slices.Clone(entry.Others)
 			entry.Stable, entry.Others[index] = entry.Others[index], entry.Stable
 		}
 	}
@@ -147,6 +150,18 @@ func Lower(d *draft.Draft, key rules.ActionKey, s *Split) error {
 	}
 	d.SetAnnotation(string(key), text)
 	return nil
+}
+
+// NamesAllTraffic reports whether each group that has weight in an action is a target of the split.
+func NamesAllTraffic(d *draft.Draft, key rules.ActionKey, s *Split) bool {
+	action, _ := forward.Parse(string(key), d.ActionText(key)) // an unreadable action has no groups
+	return !slices.ContainsFunc(action.Groups, func(g forward.Group) bool { return g.TakesTraffic() && !s.namesOnAnyPort(g.Backend) })
+}
+
+// GivesOthersTooMuch reports whether [Lower] would change an action.
+func GivesOthersTooMuch(d *draft.Draft, key rules.ActionKey, s *Split) bool {
+	action, err := forward.Parse(string(key), d.ActionText(key))
+	return err == nil && len(lowering(&action, s)) > 0
 }
 
 // Verify reads an action afresh, and says why it does not take traffic back as

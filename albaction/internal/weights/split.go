@@ -47,6 +47,15 @@ func (c Caller) onMismatch() split.Mismatch {
 // followed. Package albaction publishes it.
 const CodePortChanged = "port-changed"
 
+// OthersWeight is what the canary and the experiments get together.
+func (s *Split) OthersWeight() int64 {
+	var sum int64
+	for _, other := range s.Others {
+		sum += int64(max(other.Weight, 0))
+	}
+	return sum
+}
+
 // namesOnAnyPort reports whether the backend is Stable or one of Others, whatever the port.
 func (s *Split) namesOnAnyPort(backend forward.Backend) bool {
 	for _, other := range s.Others {
