@@ -56,7 +56,7 @@ func (r Router) begin(live []*Route) *call { return r.newCall(live, recordMentio
 func (r Router) newCall(live []*Route, mayHold func(*Route) bool) *call {
 	c := &call{
 		router:   r,
-		editor:   draft.Editor{Owner: r.Owner, RouteNames: r.HeaderRoutes, Gone: askOnce(r.Gone)},
+		editor:   draft.Editor{Owner: r.Owner, RouteNames: r.HeaderRoutes, Gone: routing.AskOnce(r.Gone)},
 		drafts:   map[*Route]*draft.Draft{},
 		roles:    map[*draft.Draft]role{},
 		ownerErr: owner.CheckName("owner", r.Owner),
@@ -90,18 +90,6 @@ func (r Router) newCall(live []*Route, mayHold func(*Route) bool) *call {
 		}
 	}
 	return c
-}
-
-// askOnce remembers the answers of gone, since each may cost a request.
-func askOnce(gone func(owner string) bool) func(owner string) bool {
-	answers := map[string]bool{}
-	return func(name string) bool {
-		_, asked := answers[name]
-		if !asked && gone != nil {
-			answers[name] = gone(name)
-		}
-		return answers[name]
-	}
 }
 
 // checkOneNamespace refuses routes of several namespaces, since the same names mean another rollout in each.

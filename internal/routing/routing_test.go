@@ -96,3 +96,14 @@ func TestAStepIsARetreatUnlessAWeightRises(t *testing.T) {
 		return testkit.Same(wanted <= slices.Min(present), step.Direction() == routing.Retreat)
 	})
 }
+
+func TestAskOnce(t *testing.T) {
+	var asked []string
+	isGone := routing.AskOnce(func(owner string) bool {
+		asked = append(asked, owner)
+		return owner == "old"
+	})
+	testkit.Equal(t, []bool{true, false, true, false}, []bool{isGone("old"), isGone("new"), isGone("old"), isGone("new")})
+	testkit.Equal(t, []string{"old", "new"}, asked)
+	testkit.Equal(t, false, routing.AskOnce(nil)("old"))
+}

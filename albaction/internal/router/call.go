@@ -62,7 +62,7 @@ type call struct {
 	// edits has the named Ingresses, and then the others that the owner holds.
 	edits  []*edit
 	report routing.Report
-	isGone map[string]bool // the answers of Gone so far
+	gone   func(owner string) bool
 }
 
 // inRecord is a quick test for an Ingress whose noclobber/alb may have an entry for the owner.
@@ -73,7 +73,7 @@ func (r *Router) inRecord() func(*ingress) bool {
 
 // newCall opens the named Ingresses, and those others that mayHold picks and the owner has a part in.
 func (r *Router) newCall(live []*ingress, mayHold func(*ingress) bool, overwrite bool) *call {
-	c := &call{Router: r, overwrite: overwrite, isGone: map[string]bool{}}
+	c := &call{Router: r, overwrite: overwrite, gone: routing.AskOnce(r.Gone)}
 	c.selection = routing.Select(live, r.Ingresses, mayHold)
 	c.blocked = fault.Join(owner.CheckName("owner", r.Owner.Name), c.findNamespace(live))
 	if c.blocked != nil {

@@ -4,19 +4,6 @@ import (
 	"github.com/noclobber/noclobber/albaction/internal/rules"
 )
 
-// gone asks the Router's Gone once for each owner in a call, since it may cost a request.
-func (c *call) gone(owner string) bool {
-	if c.Gone == nil {
-		return false
-	}
-	answer, asked := c.isGone[owner]
-	if !asked {
-		answer = c.Gone(owner)
-		c.isGone[owner] = answer
-	}
-	return answer
-}
-
 // isAvailable reports whether the owner has a key, or can take it.
 func (e *edit) isAvailable(key rules.ActionKey) bool {
 	other := e.draft.OtherOwner(key)
