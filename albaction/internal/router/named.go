@@ -1,6 +1,7 @@
 package router
 
 import (
+	"github.com/noclobber/noclobber/albaction/internal/ledger"
 	"github.com/noclobber/noclobber/albaction/internal/rules"
 	"github.com/noclobber/noclobber/albaction/internal/weights"
 	"github.com/noclobber/noclobber/internal/fault"
@@ -48,11 +49,17 @@ func (e *edit) setNamedActions(request *Request) (tookEffect bool) {
 // setAction reports whether the action has taken the whole split. Where it
 // cannot, a retreat still lowers its weights.
 func (e *edit) setAction(key rules.ActionKey, split *weights.Split) bool {
+	fallback := e.entryInPlaceOfMissingStable(key, split)
+	if fallback != nil {
+		e.lower(key, weights.ByRecord(fallback, split), nil)
+		e.fail(fault.Invalid(key.Path(), "there is no Service %q, so %s stays the stable target; create the Service, or correct its name",
+			split.Stable.Service, fallback.Stable.Backend.Label()))
+		return false
+	}
+
 	caller := weights.Retreat
 	if e.isRaise() {
 		caller = weights.Raise
-	} else if e.keepsRecordedStable(key, split) {
-		return false
 	}
 	err := e.cannotRecord
 	if err == nil {
@@ -73,20 +80,17 @@ func (e *edit) setAction(key rules.ActionKey, split *weights.Split) bool {
 	return err == nil
 }
 
-// keepsRecordedStable makes a retreat go by the record, and reports true, if the
-// split would send the action's traffic to a new stable Service that does not exist.
-func (e *edit) keepsRecordedStable(key rules.ActionKey, split *weights.Split) bool {
-	if split.Stable.Service == "" || !e.services.Lacks(split.Stable.Service) {
-		return false
+// entryInPlaceOfMissingStable returns the entry that a retreat must go by because
+// the split has a new stable Service that does not exist. Otherwise it returns nil.
+func (e *edit) entryInPlaceOfMissingStable(key rules.ActionKey, split *weights.Split) *ledger.Action {
+	if e.isRaise() || split.Stable.Service == "" || !e.services.Lacks(split.Stable.Service) {
+		return nil
 	}
 	entry := weights.EntryFor(e.draft, key, split)
 	if entry == nil || entry.Stable.Backend.SameIgnoringPort(split.Stable) {
-		return false
+		return nil
 	}
-	e.lower(key, weights.ByRecord(entry, split), nil)
-	e.fail(fault.Invalid(key.Path(), "there is no Service %q, so %s stays the stable target; create the Service, or correct its name",
-		split.Stable.Service, entry.Stable.Backend.Label()))
-	return true
+	return entry
 }
 
 // lower takes traffic back on one action, and changes nothing else. refusal is

@@ -20,9 +20,7 @@ func (e *edit) retreatByRecord(request *Request) {
 		return
 	}
 	entries := weights.EntriesFor(e.draft, &request.Split)
-	for i := range entries {
-		e.lower(entries[i].Key, weights.ByRecord(&entries[i], &request.Split), nil)
-	}
+	e.followRetreat(entries, request)
 
 	foundAnAction := len(entries) > 0
 	for _, name := range request.Actions {
@@ -53,39 +51,55 @@ func (e *edit) leaveFormerActions(request *Request, mayRelease bool) {
 	isNamed := func(key rules.ActionKey) bool {
 		return slices.Contains(request.Actions, key.Name()) && key == e.Owner.Key(key.Name())
 	}
-	var former []rules.ActionKey
-	for _, entry := range weights.EntriesFor(e.draft, &request.Split) {
-		switch {
-		case isNamed(entry.Key):
-		case !mayRelease || e.waitsForAnAction(entry.Key, request):
-			if !e.isRaise() {
-				e.lower(entry.Key, weights.ByRecord(&entry, &request.Split), nil)
-			}
-		case e.draft.Ledger.Action(entry.Key) != nil:
-			former = append(former, entry.Key)
-			e.releaseAction(&entry)
-		}
-	}
+	former := slices.DeleteFunc(weights.EntriesFor(e.draft, &request.Split), func(entry ledger.Action) bool { return isNamed(entry.Key) })
 	if !mayRelease {
+		e.followRetreat(former, request)
 		return
 	}
+
+	released := e.releaseFormerActions(former, request)
 	for _, route := range e.draft.Ledger.RoutesOf(e.Owner.Name) {
-		if slices.Contains(former, route.BaseKey()) || route.Key != e.Owner.Key(route.Key.Name()) {
+		if slices.Contains(released, route.BaseKey()) || route.Key != e.Owner.Key(route.Key.Name()) {
 			routes.Remove(e.draft, func(key rules.ActionKey) bool { return key == route.Key })
 		}
 	}
 }
 
-// waitsForAnAction reports, with a finding, that the request names an action which
-// no named Ingress uses. That name may be a typo for the former action's.
-func (e *edit) waitsForAnAction(former rules.ActionKey, request *Request) bool {
-	for _, name := range request.Actions {
-		usesIt := func(ing *ingress) bool { return rules.RoutesTo(ing, name) }
-		if !slices.ContainsFunc(e.selection.Named, usesIt) {
-			e.draft.Findings.Add(routing.CodeNotApplied, former.Path(),
-				"the rollout no longer names this action, and names %q, which no path uses; correct that name, or remove it", name)
-			return true
+// releaseFormerActions hands back those of the actions that our own record has,
+// and returns their keys. It waits while the request names an action that no
+// named Ingress uses, since that name may be a typo for a former action's.
+func (e *edit) releaseFormerActions(former []ledger.Action, request *Request) (released []rules.ActionKey) {
+	if len(former) == 0 {
+		return nil
+	}
+	unused := slices.IndexFunc(request.Actions, e.isUnusedAction)
+	if unused >= 0 {
+		for _, entry := range former {
+			e.draft.Findings.Add(routing.CodeNotApplied, entry.Key.Path(),
+				"the rollout no longer names this action, and names %q, which no path uses; correct that name, or remove it", request.Actions[unused])
+		}
+		e.followRetreat(former, request)
+		return nil
+	}
+	for _, entry := range former {
+		if e.draft.Ledger.Action(entry.Key) != nil {
+			released = append(released, entry.Key)
+			e.releaseAction(&entry)
 		}
 	}
-	return false
+	return released
+}
+
+func (c *call) isUnusedAction(name string) bool {
+	return !slices.ContainsFunc(c.selection.Named, func(ing *ingress) bool { return rules.RoutesTo(ing, name) })
+}
+
+// followRetreat lowers recorded actions to the request's weights. A raise leaves them as they are.
+func (e *edit) followRetreat(entries []ledger.Action, request *Request) {
+	if e.isRaise() {
+		return
+	}
+	for i := range entries {
+		e.lower(entries[i].Key, weights.ByRecord(&entries[i], &request.Split), nil)
+	}
 }
