@@ -33,7 +33,7 @@ func (o *objectCheck) checkKeyNames() {
 			continue
 		}
 		if keys.IsKnown(lowerName) {
-			o.Add(CodeIgnoredAnnotation, fault.Annotation(key), "nginx ignores a key with upper-case letters; write %s", lowerName)
+			o.AddErrors(CodeIgnoredAnnotation, o.prefix.CheckCase(key))
 		} else {
 			o.Add(CodeIgnoredAnnotation, fault.Annotation(key), "nginx has no such key; use one of %s, %s, %s",
 				keys.Weight, keys.Total, strings.Join(keys.RuleNames, ", "))

@@ -25,7 +25,7 @@ func (c *checker) checkAction(key annotationKey, dest *destination) {
 	case err != nil:
 		c.findings.AddErrors(CodeInvalidAction, err)
 	default:
-		groups = backendsOf(&action)
+		groups = action.Backends()
 		c.checkForward(key, &action, groups)
 	}
 
@@ -34,14 +34,6 @@ func (c *checker) checkAction(key annotationKey, dest *destination) {
 		dest.groups = groups
 		dest.redirect = redirect
 	}
-}
-
-func backendsOf(action *forward.Action) []forward.Backend {
-	backends := make([]forward.Backend, len(action.Groups))
-	for i := range action.Groups {
-		backends[i] = action.Groups[i].Backend
-	}
-	return backends
 }
 
 func (c *checker) checkForward(key annotationKey, action *forward.Action, groups []forward.Backend) {

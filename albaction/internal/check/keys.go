@@ -25,7 +25,7 @@ func (k annotationKey) hasExactInfix() bool {
 	return strings.HasPrefix(k.text[len(k.prefix):], k.infix)
 }
 
-// parseKey also accepts an infix that has capitals or lacks its last dest.
+// parseKey also accepts an infix that has capitals or is in the singular.
 func parseKey(text string) (key annotationKey, ok bool) {
 	prefix, rest, _ := strings.Cut(text, "/")
 	word, name, hasName := strings.Cut(rest, ".")

@@ -191,13 +191,8 @@ func Verify(d *draft.Draft, key rules.ActionKey, s *Split) error {
 // checkRounding reports a canary that keeps too much, because the user's groups
 // leave the owner's too little weight to divide.
 func checkRounding(action *forward.Action, s *Split) error {
-	var ownersWeight int64
 	groups := presentGroups(action)
-	for _, g := range groups {
-		if s.namesOnAnyPort(g.Backend) {
-			ownersWeight += int64(g.Weight)
-		}
-	}
+	ownersWeight := sumWeights(groups, s.namesOnAnyPort)
 	for _, g := range groups {
 		wanted, _ := s.weightFor(g.Backend)
 		err := split.CheckRounding(wanted, s.Total, ownersWeight)

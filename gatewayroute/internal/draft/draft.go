@@ -57,6 +57,11 @@ type routeID struct{ owner, name string }
 
 func idOf(route *ledger.HeaderRoute) routeID { return routeID{route.Owner, route.Name} }
 
+// isPicked reports whether the route is the owner's and has one of the names. No names pick all.
+func (id routeID) isPicked(owner string, names []string) bool {
+	return id.owner == owner && (len(names) == 0 || slices.Contains(names, id.name))
+}
+
 func (r *rule) isCopy() bool { return r.copyOf != routeID{} }
 
 // isUsers is true of every rule but a header rule.

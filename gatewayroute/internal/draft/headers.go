@@ -50,7 +50,7 @@ func (d *Draft) RemoveHeaderRoutes(names []string) []error {
 	var errs []error
 	for i := range d.ledger.HeaderRoutes {
 		route := &d.ledger.HeaderRoutes[i]
-		if route.Owner == d.editor.Owner && (len(names) == 0 || slices.Contains(names, route.Name)) {
+		if idOf(route).isPicked(d.editor.Owner, names) {
 			errs = append(errs, d.usersRulesLike(route)...)
 		}
 	}
@@ -73,11 +73,8 @@ func (d *Draft) usersRulesLike(route *ledger.HeaderRoute) []error {
 }
 
 func (d *Draft) removeHeaderRoutes(owner string, names []string) {
-	isDoomed := func(id routeID) bool {
-		return id.owner == owner && (len(names) == 0 || slices.Contains(names, id.name))
-	}
-	d.removeRules(func(r *rule) bool { return r.isCopy() && isDoomed(r.copyOf) })
-	d.ledger.HeaderRoutes = slices.DeleteFunc(d.ledger.HeaderRoutes, func(route ledger.HeaderRoute) bool { return isDoomed(idOf(&route)) })
+	d.removeRules(func(r *rule) bool { return r.isCopy() && r.copyOf.isPicked(owner, names) })
+	d.ledger.HeaderRoutes = slices.DeleteFunc(d.ledger.HeaderRoutes, func(route ledger.HeaderRoute) bool { return idOf(&route).isPicked(owner, names) })
 }
 
 // headerRoute returns the editor's recorded route of a name, or nil.

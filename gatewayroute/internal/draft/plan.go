@@ -47,9 +47,10 @@ func (d *Draft) splitRule(c choice, direction routing.Direction, outcome *Outcom
 // checkRounding reports a canary that keeps too much, because the user's backends
 // leave the owner's too little weight to divide.
 func (c choice) checkRounding() []error {
+	ownersWeight := c.split.weightIn(c.rule, nil)
 	var errs []error
 	for _, other := range c.split.Others {
-		err := split.CheckRounding(other.Weight, c.split.Total, c.split.weightIn(c.rule, nil))
+		err := split.CheckRounding(other.Weight, c.split.Total, ownersWeight)
 		if err != nil {
 			errs = append(errs, fault.Invalid(c.rule.RefsPath(), "%v", err))
 		}
