@@ -11,10 +11,7 @@ import (
 	"github.com/noclobber/noclobber/gatewayroute"
 )
 
-type (
-	ingressManifest = manifest[*networkingv1.Ingress]
-	routeManifest   = manifest[*gatewayroute.Route]
-)
+type ingressManifest = manifest[*networkingv1.Ingress]
 
 // An inventory holds the objects that the check command looks at.
 type inventory struct {

@@ -20,6 +20,18 @@ func diffFlag(flags *flag.FlagSet) *bool {
 	return flags.Bool("diff", false, "print a unified diff of what changes, instead of YAML")
 }
 
+// editAndPrint declares --diff, and returns a job that runs edit and then prints all documents.
+func editAndPrint(flags *flag.FlagSet, edit job) job {
+	asDiff := diffFlag(flags)
+	return func(c *console, docs []*document) error {
+		err := edit(c, docs)
+		if err != nil {
+			return err
+		}
+		return c.print(docs, *asDiff)
+	}
+}
+
 // print writes the documents as they are after the command, or how they changed.
 func (c *console) print(docs []*document, asDiff bool) error {
 	if asDiff {

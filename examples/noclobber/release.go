@@ -32,15 +32,7 @@ func release(flags *flag.FlagSet) job {
 	r := &releaseJob{}
 	r.declare(flags, "release")
 	flags.StringVar(&r.owner, "owner", "", "the owner's `name`; for a Rollout, NAME or NAMESPACE/NAME"+required)
-	asDiff := diffFlag(flags)
-
-	return func(c *console, docs []*document) error {
-		err := r.run(c, docs)
-		if err != nil {
-			return err
-		}
-		return c.print(docs, *asDiff)
-	}
+	return editAndPrint(flags, r.run)
 }
 
 func (r *releaseJob) run(c *console, docs []*document) error {

@@ -12,24 +12,23 @@ import (
 
 // albRouter maps a Rollout's alb block to an albaction.Router, as the plugin does.
 type albRouter struct {
-	rollout   *rollout
-	block     *albBlock
-	router    albaction.Router
-	manifests []*ingressManifest
-	live      []*networkingv1.Ingress // one for each of manifests
+	rollout *rollout
+	block   *albBlock
+	router  albaction.Router
+	heldObjects[*networkingv1.Ingress]
 }
 
 func (t *trial) albRouter(block *albBlock) *albRouter {
 	manifests := t.objects.ingresses.named(t.doc, block.names()...)
-	live := hold(t, manifests)
+	held := heldObjects[*networkingv1.Ingress]{manifests: manifests, live: hold(t, manifests)}
 	router := albaction.Router{
 		Owner:        albaction.Owner{Name: t.doc.name, Prefix: block.AnnotationPrefix},
 		Ingresses:    block.names(),
 		HeaderRoutes: t.rollout.managedRoutes(),
 		Gone:         t.isGone,
-		Services:     t.services(possibleServices(live...)),
+		Services:     t.services(possibleServices(held.live...)),
 	}
-	return &albRouter{rollout: t.rollout, block: block, router: router, manifests: manifests, live: live}
+	return &albRouter{rollout: t.rollout, block: block, router: router, heldObjects: held}
 }
 
 func (r *albRouter) setWeights(wanted stepWeights) ([]library.Finding, error) {
@@ -65,12 +64,6 @@ func (r *albRouter) setHeaderRoute(route *headerRoute) ([]library.Finding, error
 
 func (r *albRouter) tryAbort() []library.Finding {
 	return r.router.Abort(r.live, r.split(stepWeights{})).Findings
-}
-
-func (r *albRouter) store() {
-	for i, m := range r.manifests {
-		m.object = r.live[i]
-	}
 }
 
 func (r *albRouter) write(changes albaction.Changes) []library.Finding {

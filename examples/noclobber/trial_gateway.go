@@ -11,19 +11,18 @@ import (
 
 // gatewayRouter maps a Rollout's gateway block to a gatewayroute.Router, as the plugin does.
 type gatewayRouter struct {
-	rollout   *rollout
-	block     *gatewayBlock
-	router    gatewayroute.Router
-	manifests []*routeManifest
-	live      []*gatewayroute.Route // one for each of manifests
+	rollout *rollout
+	block   *gatewayBlock
+	router  gatewayroute.Router
+	heldObjects[*gatewayroute.Route]
 }
 
 func (t *trial) gatewayRouter(block *gatewayBlock) *gatewayRouter {
 	manifests := t.objects.routes.named(t.doc, block.names()...)
-	live := hold(t, manifests)
+	held := heldObjects[*gatewayroute.Route]{manifests: manifests, live: hold(t, manifests)}
 	namespace := t.doc.namespace
 	var possibleNames []string
-	for _, route := range live {
+	for _, route := range held.live {
 		namespace = cmp.Or(namespace, route.GetNamespace())
 		possibleNames = appendTexts(possibleNames, route.Object["spec"])
 	}
@@ -37,7 +36,7 @@ func (t *trial) gatewayRouter(block *gatewayBlock) *gatewayRouter {
 		},
 		Services: t.services(possibleNames),
 	}
-	return &gatewayRouter{rollout: t.rollout, block: block, router: router, manifests: manifests, live: live}
+	return &gatewayRouter{rollout: t.rollout, block: block, router: router, heldObjects: held}
 }
 
 func (r *gatewayRouter) setWeights(wanted stepWeights) ([]library.Finding, error) {
@@ -79,12 +78,6 @@ func (r *gatewayRouter) setHeaderRoute(route *headerRoute) ([]library.Finding, e
 
 func (r *gatewayRouter) tryAbort() []library.Finding {
 	return r.router.Abort(r.live, r.split(stepWeights{})).Findings
-}
-
-func (r *gatewayRouter) store() {
-	for i, m := range r.manifests {
-		m.object = r.live[i]
-	}
 }
 
 func (r *gatewayRouter) write(changes gatewayroute.Changes) []library.Finding {

@@ -53,3 +53,15 @@ func applyUpdates[T object](live, updates []T) {
 		}
 	}
 }
+
+// heldObjects are the objects of a Router that only updates, as they are at the present step.
+type heldObjects[T object] struct {
+	manifests []*manifest[T]
+	live      []T // one for each of manifests
+}
+
+func (h *heldObjects[T]) store() {
+	for i, m := range h.manifests {
+		m.object = h.live[i]
+	}
+}

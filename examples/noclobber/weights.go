@@ -52,15 +52,7 @@ func weights(flags *flag.FlagSet) job {
 	flags.StringVar(&w.prefix, "prefix", "", "on an Ingress, the annotation `prefix` (default "+albaction.DefaultPrefix+")")
 	flags.BoolVar(&w.overwrite, "overwrite", false, "on an Ingress, replace an action or a record that cannot be read or merged")
 	listFlag(flags, &w.rules, "rule", "on a route, the `name` of a rule to split (default: those with the Services)")
-	asDiff := diffFlag(flags)
-
-	return func(c *console, docs []*document) error {
-		err := w.run(c, docs)
-		if err != nil {
-			return err
-		}
-		return c.print(docs, *asDiff)
-	}
+	return editAndPrint(flags, w.run)
 }
 
 func (w *weightsJob) run(c *console, docs []*document) error {
